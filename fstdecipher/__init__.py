@@ -1,0 +1,1 @@
+"""Read ciphers with no key, by EM over weighted finite-state transducers."""

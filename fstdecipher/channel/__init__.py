@@ -1,0 +1,1 @@
+"""The substitution channel: P(cipher symbol | plaintext symbol)."""

@@ -1,0 +1,35 @@
+"""Compiled kernels, and the threads that run them on all cores."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+# Not full fast-math: the kernels compare with infinity.
+_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, keep the machine code on disk, and let other threads run meanwhile."""
+    return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def inline_kernel(function: Function) -> Function:
+    """For a kernel's inner loop, where a call would spend longer on reference counts than on its work."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
+def on_all_cores(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    pool = ThreadPoolExecutor(CORES)
+    try:
+        return list(pool.map(function, items))
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,1 @@
+"""Expected counts and best paths of the cascade, by pynini and by compiled kernels."""

@@ -1,0 +1,9 @@
+"""The errors that fstdecipher raises on purpose."""
+
+
+class DecipherError(Exception):
+    """Bad input. The message names the cause and the remedy."""
+
+
+class OptionError(DecipherError, ValueError):
+    """An option that no input could make right."""

@@ -1,0 +1,1 @@
+"""Making ciphers, and scoring their readings."""

@@ -1,0 +1,1 @@
+"""The language model, the channel and the cipher as OpenFst machines."""

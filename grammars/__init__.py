@@ -1,0 +1,1 @@
+"""Presets, alphabets and folding tables, installed as fstdecipher.grammars."""
