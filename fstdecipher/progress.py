@@ -1,6 +1,7 @@
 """How long jobs say what they are doing, without printing. Notes go to the `fstdecipher` logger."""
 
 import logging
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
@@ -12,6 +13,8 @@ Display = Callable[[str, int | None], AbstractContextManager[Advance]]
 
 log = logging.getLogger("fstdecipher")
 display: ContextVar[Display | None] = ContextVar("display", default=None)
+interrupted = threading.Event()
+"""Set this to make a running method finish with the best that it has."""
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fstdecipher.arrays import Bools, Floats, Ints, group_of_each, group_starts
+from fstdecipher.text.symbols import UNKNOWN
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,12 @@ class Channel:
         starts = np.concatenate([[0], np.cumsum(present.sum(axis=1))])
         return cls(starts, words, table[present].astype(float, copy=False), table.shape[1])
 
+    @classmethod
+    def from_key(cls, key: Ints, counts: Ints, word_count: int) -> "Channel":
+        """One arc for each code. Codes of the same word share it by their counts."""
+        channel = cls(np.arange(len(key) + 1), key.astype(np.int32), counts + 1e-9, word_count)
+        return channel.reweighted(channel.probs)
+
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.starts) - 1, self.word_count
@@ -55,7 +62,9 @@ class Channel:
         """The channel with all other arcs deleted."""
         if kept.all():
             return self
-        return Channel(group_starts(self.codes[kept], self.shape[0]), self.words[kept], self.probs[kept], self.word_count)
+        return Channel(
+            group_starts(self.codes[kept], self.shape[0]), self.words[kept], self.probs[kept], self.word_count
+        )
 
     def posteriors(self, counts: Floats) -> Floats:
         """P(word | code) on each arc."""
@@ -67,3 +76,10 @@ class Channel:
         ranks = np.empty(len(values), np.int64)
         ranks[np.lexsort((-values, self.codes))] = np.arange(len(values)) - self.starts[self.codes]
         return ranks
+
+    def best_words(self, values: Floats) -> Ints:
+        """Each code's ordinary word with the largest value, or UNKNOWN."""
+        best = self.ranks(np.where(self.words == UNKNOWN, -np.inf, values)) == 0
+        words = np.full(self.shape[0], UNKNOWN, np.int32)
+        words[self.codes[best]] = self.words[best]
+        return words

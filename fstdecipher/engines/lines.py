@@ -128,7 +128,9 @@ def _backward(
         for arc in range(arcs.starts[code + 1] - 1, arcs.starts[code] - 1, -1):
             count = 0.0
             for state in range(blocks[arcs.columns[arc] + 1] - 1, blocks[arcs.columns[arc]] - 1, -1):
-                beta[state] = 1.0 if code == BOUNDARY else beta[state] + machine.backoff[state] * beta[machine.fallback[state]]
+                beta[state] = (
+                    1.0 if code == BOUNDARY else beta[state] + machine.backoff[state] * beta[machine.fallback[state]]
+                )
                 used -= 1
                 count += alpha[used] * beta[state]
                 add_row(machine.incoming, state, beta[state] * arcs.values[arc] * scale, earlier_beta)

@@ -124,6 +124,14 @@ def follow(trie: Trie, state: int, word: int) -> tuple[float, int]:
 
 
 @kernel
+def follow_all(trie: Trie, states: Ints, words: Ints) -> tuple[Floats, Ints]:
+    log_probs, targets = np.empty(len(states)), np.empty(len(states), np.int32)
+    for index in range(len(states)):
+        log_probs[index], targets[index] = follow(trie, states[index], words[index])
+    return log_probs, targets
+
+
+@kernel
 def _log_probs(trie: Trie, tokens: Ints) -> Floats:
     log_probs = np.empty(len(tokens) - 1)
     state = BOUNDARY

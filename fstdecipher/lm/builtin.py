@@ -2,6 +2,7 @@
 
 import importlib.util
 import math
+import zlib
 from functools import cache
 from pathlib import Path
 
@@ -21,8 +22,12 @@ _QUANTISED = 16  # bits in an index into a table of weights
 
 @cache
 def english() -> NgramModel:
-    path = sphinx_file()
-    return cached("english-words", path.read_bytes(), lambda: read_sphinx_trie(path.read_bytes()))
+    return cached("english-words", fingerprint(), lambda: read_sphinx_trie(sphinx_file().read_bytes()))
+
+
+@cache
+def fingerprint() -> int:
+    return zlib.crc32(sphinx_file().read_bytes())
 
 
 def sphinx_file() -> Path:
@@ -57,12 +62,17 @@ def _unpack(data: bytes) -> tuple[list[str], list[Table]]:
         packed = take("u1", (count * sum(widths) + 7) // 8 + 8)
         windows = np.ndarray(len(packed) - 7, "<u8", packed, strides=1)
         bits = [np.arange(count) * sum(widths) + sum(widths[:field]) for field in range(len(widths))]
-        return [windows[at >> 3].view(np.int64) >> (at & 7) & (1 << width) - 1 for at, width in zip(bits, widths, strict=True)]
+        return [
+            windows[at >> 3].view(np.int64) >> (at & 7) & (1 << width) - 1
+            for at, width in zip(bits, widths, strict=True)
+        ]
 
     n1, n2, n3, _ = map(int, take("<u4", 4))
     prob2, backoff2, prob3 = take("<f4", 3 << _QUANTISED).reshape(3, -1) * _LOG_BASE
     unigrams = take("<f4,<f4,<u4", n1 + 1)
-    word2, backoff_at, prob2_at, children = take_packed(n2 + 1, [n1.bit_length(), _QUANTISED, _QUANTISED, n3.bit_length()])
+    word2, backoff_at, prob2_at, children = take_packed(
+        n2 + 1, [n1.bit_length(), _QUANTISED, _QUANTISED, n3.bit_length()]
+    )
     word3, prob3_at = take_packed(n3 + 1, [n1.bit_length(), _QUANTISED])
     words = data[offset + 4 :].decode().split("\0")[:n1]
 

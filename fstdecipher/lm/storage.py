@@ -1,7 +1,6 @@
 """Language models on disk: the user's files, and the cache."""
 
 import os
-import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -56,13 +55,13 @@ def unpack(header: Header, arrays: Arrays, name: str) -> NgramModel:
     return lm
 
 
-def cached(name: str, source: bytes, build: Callable[[], NgramModel]) -> NgramModel:
-    """The model that `build` makes from `source`, kept in the user's cache. A damaged copy is made again."""
+def cached(name: str, fingerprint: int, build: Callable[[], NgramModel]) -> NgramModel:
+    """The model that `build` makes from a source with that fingerprint, kept in the user's cache. It mends itself."""
     folder = Path(os.environ.get("FSTDECIPHER_CACHE") or platformdirs.user_cache_dir("fstdecipher"))
-    path = folder / f"{name}-{zlib.crc32(source):08x}-v{archive.VERSION}.lm"
+    path = folder / f"{name}-{fingerprint:08x}-v{archive.VERSION}.lm"
     with suppress(DecipherError):
         return load_lm(path)
-    log.info("Preparing %s; this happens once.", name.replace("-", " ").capitalize())
+    log.info("Preparing the built-in model %s; this happens once.", name)
     lm = build()
     try:
         folder.mkdir(parents=True, exist_ok=True)

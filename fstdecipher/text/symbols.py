@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import chain, count
 
 import numpy as np
+from scipy import sparse
 
 from fstdecipher.arrays import Ints
 
@@ -77,8 +78,15 @@ class Text:
 
     def shards(self, count: int) -> list[Ints]:
         """About equal runs of whole lines, each between boundaries."""
-        cuts = np.unique(self.boundaries[np.searchsorted(self.boundaries, np.linspace(0, len(self.tokens) - 1, count + 1))])
+        cuts = np.unique(
+            self.boundaries[np.searchsorted(self.boundaries, np.linspace(0, len(self.tokens) - 1, count + 1))]
+        )
         return [self.tokens[begin : end + 1] for begin, end in zip(cuts[:-1], cuts[1:], strict=True)]
+
+    def pair_counts(self) -> sparse.csr_array:
+        """How often each symbol is followed by each other one."""
+        size = len(self.symbols)
+        return sparse.csr_array((np.ones(len(self.tokens) - 1), (self.tokens[:-1], self.tokens[1:])), (size, size))
 
     def top(self, count: int) -> "Text":
         """The same text with all but the first `count` symbols replaced by UNKNOWN."""

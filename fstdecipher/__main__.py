@@ -1,0 +1,3 @@
+from fstdecipher.cli.main import main
+
+main()

@@ -1,0 +1,248 @@
+"""The commands. They import the library only when they run, so that --help answers at once."""
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import fstdecipher
+from fstdecipher.cli import flags
+from fstdecipher.cli.console import emit, finishing_on_interrupt, watching
+from fstdecipher.errors import OptionError
+from fstdecipher.options import Options, Reading
+from fstdecipher.progress import log
+
+if TYPE_CHECKING:
+    from fstdecipher.api import Solution
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="fstdecipher")
+def main() -> None:
+    """Read ciphers with no key.
+
+    \b
+    Examples:
+      fstdecipher solve cipher.txt
+      fstdecipher solve codes.txt --corpus books/ --save codes.model
+      fstdecipher decode codes.model more-codes.txt
+    """
+    # Idle BLAS threads spin for a while after each product, on the cores that the kernels need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")
+
+
+@main.command()
+@click.argument("ciphers", nargs=-1, required=True, metavar="CIPHER...")
+@flags.result
+@click.option("--save", metavar="MODEL", help="Keep the model, to decode more under the same key.")
+@click.option("--best", type=int, metavar="N", help="Give N different readings of a letter cipher.")
+@flags.training
+@flags.reading
+@flags.quiet
+def solve(**given: Any) -> None:
+    """Find the key of one or more ciphers, and print the plaintext.
+
+    \b
+    Examples:
+      fstdecipher solve cryptogram.txt
+      fstdecipher solve letter.txt --crib "dear sir@1" --null 99 --best 3
+      fstdecipher solve codes.txt --corpus books/ --key known.tsv --save-key key.csv
+      fstdecipher solve codes.txt --kind word --method iterative --json
+    """
+    with watching(quiet=given["quiet"]):
+        _present(_solve(given, given["save"], given["output"]), given)
+
+
+@main.command()
+@click.argument("ciphers", nargs=-1, required=True, metavar="CIPHER...")
+@click.option("-o", "--output", required=True, metavar="MODEL", help="Where to write the model.")
+@click.option("--json", "as_json", is_flag=True, help="Print the plaintext, key and verdict as JSON.")
+@flags.save_key
+@flags.training
+@flags.reading
+@flags.quiet
+def train(**given: Any) -> None:
+    """Find the key of one or more ciphers, and save the model.
+
+    \b
+    Example:
+      fstdecipher train codes.txt --corpus books/ -o codes.model
+    """
+    with watching(quiet=given["quiet"]):
+        solution = _solve(given, given["output"], None)
+        _save_key(solution, given["save_key"])
+        if given["as_json"]:
+            emit(_as_json(solution), None)
+
+
+@main.command()
+@click.argument("model")
+@click.argument("ciphers", nargs=-1, required=True, metavar="CIPHER...")
+@flags.result
+@flags.engine
+@click.option("--exponent", type=float, metavar="X", help="The power of the channel.  [default: the model's]")
+@flags.reading
+@flags.quiet
+def decode(**given: Any) -> None:
+    """Read ciphers under a saved model's key.
+
+    \b
+    Example:
+      fstdecipher decode codes.model more-codes.txt -o plain.txt
+    """
+    with watching(quiet=given["quiet"]):
+        _check_outputs([given["output"], given["save_key"]], [given["model"], *given["ciphers"]])
+        settings = {name: given[name] for name in ("engine", "exponent", "mark_doubtful")}
+        reading = flags.settings(Reading, given)
+        _present(fstdecipher.decode(given["model"], given["ciphers"], reading=reading, **settings), given)
+
+
+@main.command()
+@click.argument("texts", nargs=-1, required=True, metavar="TEXT...")
+@click.option("--unit", type=click.Choice(["word", "letter"]), default="word", show_default=True)
+@click.option("--order", type=int, metavar="N", help="[default: 3 for words, 5 for letters]")
+@click.option("-o", "--output", required=True, metavar="FILE", help="Binary, or ARPA if it ends in .arpa.")
+@flags.encoding
+@flags.quiet
+def lm(texts: tuple[str, ...], output: str, quiet: bool, **settings: Any) -> None:
+    """Count a language model from files, folders, or - for stdin.
+
+    \b
+    Examples:
+      fstdecipher lm books/ news.txt.gz -o english.lm
+      fstdecipher lm french.txt --unit letter -o french.arpa
+    """
+    with watching(quiet=quiet):
+        _check_outputs([output], texts)
+        model = fstdecipher.build_lm(texts, **settings)
+        model.save(output)
+        log.info("Wrote a %s model of order %d to %s.", model.unit, model.order, output)
+
+
+@main.command()
+@click.argument("texts", nargs=-1, required=True, metavar="TEXT...")
+@click.option("--kind", type=click.Choice(["word", "letter", "homophonic"]), default="word", show_default=True)
+@click.option("--homophones", default=1, metavar="N", help="Give each of the 100 commonest words N codes.")
+@click.option("--symbols", default=50, metavar="N", show_default=True, help="The symbols of a homophonic cipher.")
+@click.option("--spaces/--no-spaces", default=True, help="Whether a letter cipher shows its word breaks.")
+@click.option("--seed", default=0, metavar="N", help="The same seed gives the same key.")
+@click.option("-o", "--output", metavar="FILE", help="Write the cipher here, not to stdout.")
+@click.option("--save-key", metavar="FILE", help="Write the key.")
+@click.option("--save-plain", metavar="FILE", help="Write the text as it was enciphered, to score against.")
+@flags.encoding
+def encipher(
+    texts: tuple[str, ...], output: str | None, save_key: str | None, save_plain: str | None, **settings: Any
+) -> None:
+    """Make a cipher and its key from ordinary text.
+
+    \b
+    Example:
+      fstdecipher encipher book.txt -o cipher.txt --save-key key.tsv --save-plain plain.txt
+    """
+    from fstdecipher.text.keys import write_plain_key
+
+    with watching():
+        _check_outputs([output, save_key, save_plain], texts)
+        made = fstdecipher.encipher(texts, **settings)
+        if save_key:
+            write_plain_key(made.key, save_key)
+        if save_plain:
+            emit(made.plaintext, save_plain)
+        emit(made.cipher, output)
+
+
+@main.command()
+@click.argument("reading")
+@click.argument("reference")
+@click.option("--unit", type=click.Choice(["word", "letter"]), default="word", show_default=True)
+@click.option("--json", "as_json", is_flag=True, help="Give the figures as JSON.")
+def score(reading: str, reference: str, as_json: bool, **settings: Any) -> None:
+    """Compare a reading with the true plaintext.
+
+    \b
+    Example:
+      fstdecipher solve cipher.txt | fstdecipher score - plain.txt
+    """
+    with watching():
+        found = fstdecipher.score(reading, reference, **settings)
+        table = f"tokens {found.token_accuracy:5.1f}% of {found.tokens:,}\ntypes  {found.type_accuracy:5.1f}% of {found.types:,}"
+        emit((json.dumps(vars(found)) if as_json else table) + "\n", None)
+
+
+@main.command()
+@click.argument("model")
+@click.argument("ciphers", nargs=-1, metavar="[CIPHER]...")
+@click.option("-o", "--output", required=True, metavar="FOLDER", help="Where to write the machines.")
+@flags.reading
+@flags.quiet
+def export(**given: Any) -> None:
+    """Write a model's machines for OpenFst: lm.fst, channel.fst and, given ciphers, cipher.far.
+
+    \b
+    Example:
+      fstdecipher export codes.model codes.txt -o fsts
+    """
+    with watching(quiet=given["quiet"]):
+        fstdecipher.export(given["model"], given["output"], given["ciphers"], reading=flags.settings(Reading, given))
+
+
+def _solve(given: dict[str, Any], model_path: str | None, output: str | None) -> "Solution":
+    options, reading = flags.settings(Options, given), flags.settings(Reading, given)
+    _check_outputs([model_path, output, given["save_key"]], [*given["ciphers"], *given["corpus"], given["lm"]])
+    with finishing_on_interrupt():
+        solution = fstdecipher.solve(
+            given["ciphers"],
+            corpus=given["corpus"],
+            lm=given["lm"],
+            options=options,
+            reading=reading,
+            mark_doubtful=given.get("mark_doubtful", False),
+        )
+    if model_path:
+        solution.model.save(model_path)
+    (log.info if solution.verdict == "solved" else log.warning)("Verdict: %s. %s", solution.verdict, solution.reason)
+    return solution
+
+
+def _present(solution: "Solution", given: dict[str, Any]) -> None:
+    _save_key(solution, given["save_key"])
+    readings = "\n".join([solution.plaintext, *solution.other_readings])
+    emit(_as_json(solution) if given["as_json"] else readings, given["output"])
+
+
+def _save_key(solution: "Solution", path: str | None) -> None:
+    from fstdecipher.text.keys import write_key
+
+    if path:
+        write_key(solution.key, path)
+
+
+def _as_json(solution: "Solution") -> str:
+    document = {
+        "plaintext": solution.plaintext,
+        "verdict": solution.verdict,
+        "reason": solution.reason,
+        "kind": solution.model.kind,
+        "other_readings": solution.other_readings,
+        "stages": [vars(stage) for stage in solution.model.stages],
+        "key": [vars(entry) for entry in solution.key],
+    }
+    return json.dumps(document) + "\n"
+
+
+def _check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
+    """Fail before the work, and never write over an input or over another output."""
+    from fstdecipher.text.files import check_writable
+
+    used = {Path(path).resolve() for path in inputs if path and path != "-"}
+    for path in outputs:
+        if path and path != "-":
+            check_writable(path)
+            if Path(path).resolve() in used and not Path(path).is_char_device():
+                raise OptionError(
+                    f"{path} is named twice, and writing it would lose its contents. Choose another name."
+                )
+            used.add(Path(path).resolve())

@@ -1,0 +1,116 @@
+"""From a model and a cipher to plaintext."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fstdecipher.arrays import Ints, ranges
+from fstdecipher.channel.constraints import Constraints
+from fstdecipher.channel.table import Channel
+from fstdecipher.engines.choice import engine_named
+from fstdecipher.engines.spelling import word_starts
+from fstdecipher.lm.lexicon import NONE, Lexicon
+from fstdecipher.model import Model
+from fstdecipher.progress import log
+from fstdecipher.text.cipher import Cipher
+from fstdecipher.text.keys import KeyEntry
+from fstdecipher.text.symbols import BOUNDARY, FIRST, SPACE, UNKNOWN, numbering
+from fstdecipher.training.key_search import guess_letters
+from fstdecipher.training.letter_keys import LetterKeys
+from fstdecipher.training.refine import Refiner, complete_key
+from fstdecipher.training.words import guess_rest
+
+DOUBTFUL = 0.9
+_FILLERS = 300  # the commonest words, from which an unreadable one is chosen
+
+
+def adapt(model: Model, cipher: Cipher) -> Model:
+    """The model for this cipher's codes. Those that it never saw are guessed from their contexts."""
+    lm, channel, text = model._lm, model._channel, cipher.text
+    numbers, entries = numbering(model._codes), {entry.code: entry for entry in model.key}
+    old = np.array([BOUNDARY, UNKNOWN, *(numbers.get(code, UNKNOWN) for code in text.symbols[FIRST:])])
+    meanings = {
+        code: entries[symbol].plain
+        for code, symbol in enumerate(text.symbols)
+        if old[code] >= FIRST and symbol in entries
+    }
+    meanings |= {code: cipher.clear[symbol] for code, symbol in enumerate(text.symbols) if symbol in cipher.clear}
+    meanings |= {cipher.space: SPACE} if cipher.space else {}
+
+    known = Constraints.none(len(text.symbols), len(lm.words))
+    known.taken[[lm.numbers[entry.plain] for entry in model.key if entry.plain in lm.numbers]] = True
+    known = known.fixing(list(meanings), [lm.numbers.get(plain.lower(), UNKNOWN) for plain in meanings.values()])
+    key, unseen = complete_key(known, np.zeros(FIRST, np.int32)), known.free_codes[1:]
+    if len(unseen):
+        log.warning(
+            "%d codes (%d tokens) were never seen, and are guessed from context.",
+            len(unseen),
+            text.counts[unseen].sum(),
+        )
+        if cipher.of_words:
+            key = guess_rest(Refiner(lm, text, known), key, known)
+        else:
+            many = model.kind == "homophonic" or len(unseen) >= np.count_nonzero(~known.taken[FIRST:])
+            key = guess_letters(LetterKeys(lm, model._word_lm, text, homophonic=many), known)
+
+    seen, new = np.flatnonzero(old != UNKNOWN), np.flatnonzero(old == UNKNOWN)
+    lengths = np.diff(channel.starts)[old[seen]]
+    arcs = ranges(channel.starts[old[seen]], lengths)
+    channel = Channel.from_arcs(
+        np.concatenate([np.repeat(seen, lengths), new]),
+        np.concatenate([channel.words[arcs], key[new]]),
+        np.concatenate([channel.probs[arcs], np.ones(len(new))]),
+        (len(old), len(lm.words)),
+    )
+
+    def entry(code: int, symbol: str) -> KeyEntry:
+        count, clear = int(text.counts[code]), symbol in cipher.clear
+        guess = KeyEntry(symbol, symbol if clear else lm.words[key[code]], count, float(clear), given=clear)
+        return replace(entries.get(symbol, guess), count=count)
+
+    key_here = tuple(
+        entry(code, symbol) for code, symbol in enumerate(text.symbols) if code >= FIRST and code != cipher.space
+    )
+    return replace(model, key=key_here, _codes=text.symbols, _channel=channel)
+
+
+def plaintext(model: Model, cipher: Cipher, engine: str, *, mark_doubtful: bool, key: Ints | None = None) -> str:
+    """The reading of a cipher whose codes are the model's, under the model's channel or under another `key`."""
+    lm, text = model._lm, cipher.text
+    channel = model._channel if key is None else Channel.from_key(key, text.counts, len(lm.words))
+    words = engine_named(engine).best_paths(lm, _with_fillers(channel, model, cipher), text, model._exponent)
+
+    entries = {entry.code: entry for entry in model.key}
+    by_code = [entries.get(symbol) if code >= FIRST else None for code, symbol in enumerate(text.symbols)]
+    plain = []
+    for code, word in zip(text.tokens[cipher.written].tolist(), words[cipher.written].tolist(), strict=True):
+        entry = by_code[code]
+        symbol = entry.plain if entry and entry.given else lm.words[word]
+        sure = entry and entry.confidence >= DOUBTFUL and entry.plain == symbol
+        plain.append(f"[{symbol}]" if mark_doubtful and not sure else symbol)
+    if model._word_lm and cipher.space is None:
+        lexicon = Lexicon.of(model._word_lm, lm)._replace(space=NONE)
+        starts = np.isin(
+            cipher.written, word_starts(model._word_lm.trie, lexicon, words, np.r_[0, lm.log_probs(words)])
+        )
+        gaps = [
+            gap or " " * bool(at and start)
+            for at, (gap, start) in enumerate(zip(cipher.gaps, [*starts, False], strict=True))
+        ]
+        cipher = replace(cipher, gaps=gaps)
+    return cipher.render(plain)
+
+
+def _with_fillers(channel: Channel, model: Model, cipher: Cipher) -> Channel:
+    """Let an unreadable symbol be any common word, so that the context alone decides."""
+    if not cipher.text.counts[UNKNOWN]:
+        return channel
+    lm, others = model._lm, channel.codes != UNKNOWN
+    fillers = FIRST + np.argsort(-lm.log_prob[FIRST : len(lm.words)], kind="stable")[:_FILLERS]
+    fillers = fillers[fillers != lm.numbers.get(SPACE)]
+    return Channel.from_arcs(
+        np.concatenate([channel.codes[others], np.full(len(fillers), UNKNOWN)]),
+        np.concatenate([channel.words[others], fillers]),
+        np.concatenate([channel.probs[others], np.ones(len(fillers))]),
+        channel.shape,
+    )

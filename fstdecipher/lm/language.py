@@ -1,0 +1,101 @@
+"""The plaintext's language, from wherever the user has it: a corpus, a model file, or the built-in English."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fstdecipher.errors import DecipherError, OptionError
+from fstdecipher.lm import builtin
+from fstdecipher.lm.backoff import NgramModel, Unit
+from fstdecipher.lm.kneser_ney import estimate
+from fstdecipher.lm.marginals import with_order
+from fstdecipher.lm.sampling import sample
+from fstdecipher.lm.storage import cached, load_lm
+from fstdecipher.options import MAX_ORDER, check_range
+from fstdecipher.presets import grammar
+from fstdecipher.progress import task
+from fstdecipher.text.corpus import read_corpus, spell
+from fstdecipher.text.files import FilePath, Source, expand_folders
+from fstdecipher.text.symbols import SPACE, Text
+
+_SENTENCES_PER_LINE = 8  # a letter cipher runs on across sentences
+_SAMPLE_WORDS = 5_000_000
+_COMMON = -13.5  # the log probability of a word that is no mere accident of spelling
+
+
+def count_lm(corpus: Text, unit: Unit, order: int | None, *, spaces: bool = True) -> NgramModel:
+    check_range("order", order, 1, MAX_ORDER[unit])
+    if unit == "letter":
+        corpus = spell(corpus, spaces=spaces, sentences_per_line=_SENTENCES_PER_LINE)
+        if not corpus.length:
+            raise DecipherError("The corpus has no letters. Give ordinary text in the language of the plaintext.")
+    return estimate(corpus, order or grammar("presets")["order"][unit], unit)
+
+
+@dataclass
+class Language:
+    corpus: Text | None = None
+    given: NgramModel | None = None
+
+    @classmethod
+    def open(cls, corpus: Source | Iterable[Source], lm: FilePath | NgramModel | None) -> "Language":
+        if (files := expand_folders(corpus)) and lm is not None:
+            raise OptionError("--corpus and --lm both say what the language is. Give one of them.")
+        if files:
+            return cls(corpus=read_corpus(files))
+        return cls(given=lm if lm is None or isinstance(lm, NgramModel) else load_lm(lm))
+
+    @property
+    def of_letters(self) -> bool:
+        return self.given is not None and self.given.unit == "letter"
+
+    def is_word(self, word: str) -> bool:
+        return word in self._common_words
+
+    @cached_property
+    def _common_words(self) -> frozenset[str]:
+        if self.corpus:
+            return frozenset(self.corpus.symbols[:30_000])
+        lm = self.given or builtin.english()
+        common = np.flatnonzero(lm.log_prob[: len(lm.words)] > _COMMON).tolist()
+        return frozenset() if self.of_letters else frozenset(lm.words[word] for word in common)
+
+    @property
+    def vocabulary_size(self) -> int:
+        return (
+            0
+            if self.of_letters
+            else len(self.corpus.symbols if self.corpus else (self.given or builtin.english()).words)
+        )
+
+    def words(self, order: int | None = None) -> NgramModel:
+        if self.of_letters:
+            raise DecipherError("--lm is a model of letters, and a word cipher needs one of words. Use --unit word.")
+        if self.corpus:
+            return count_lm(self.corpus, "word", order)
+        lm = self.given or builtin.english()
+        return with_order(lm, order or lm.order)
+
+    def letters(self, order: int | None, *, spaces: bool) -> NgramModel:
+        """Where there is no corpus, text sampled from the model stands in for one."""
+        if self.corpus:
+            return count_lm(self.corpus, "letter", order, spaces=spaces)
+        if self.given and self.of_letters and spaces == (SPACE in self.given.numbers):
+            return with_order(self.given, order or self.given.order)
+        if self.given and self.of_letters and spaces:
+            raise DecipherError("The cipher has word breaks and --lm has none. Add --layout characters to ignore them.")
+        if self.given:
+            length = min(_SAMPLE_WORDS, 20 * len(self.given.word))
+            return count_lm(sample(self.given, length), "letter", order, spaces=spaces)
+
+        def english() -> NgramModel:
+            with task("Sampling English"):
+                text = sample(builtin.english(), _SAMPLE_WORDS)
+            return count_lm(text, "letter", order, spaces=spaces)
+
+        order = order or grammar("presets")["order"]["letter"]
+        return cached(
+            f"english-{'spaced' if spaces else 'unspaced'}-letter-{order}-grams", builtin.fingerprint(), english
+        )

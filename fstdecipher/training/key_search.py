@@ -1,0 +1,121 @@
+"""The search for a letter key: rounds of independent annealing runs, until runs agree or the budget is spent.
+
+The budget is counted in moves, not seconds, so that a seed gives the same result on any machine.
+"""
+
+import math
+from itertools import cycle, islice
+
+import numpy as np
+
+from fstdecipher.arrays import Ints
+from fstdecipher.channel.constraints import FREE, Constraints
+from fstdecipher.compiled import on_all_cores
+from fstdecipher.engines.chance import Schedule
+from fstdecipher.progress import task
+from fstdecipher.training.letter_keys import Found, LetterKeys
+from fstdecipher.training.problem import Problem
+
+_ONE_TO_ONE_ROUNDS = 6
+_HOMOPHONIC_MOVES = [30_000, 30_000, 60_000, 150_000, 150_000, 300_000, 300_000, 300_000, 600_000, 600_000, 600_000]
+_HOMOPHONIC_HEAT = [(3.2, 2.3), (2.9, 2.2), (3.6, 2.1), (3.0, 2.4)]  # for 5.5 occurrences of each symbol
+_ALIKE = 0.85
+
+Run = tuple[Constraints, Found]
+
+
+def search_keys(problem: Problem, keys: LetterKeys, placements: list[Constraints]) -> tuple[list[Found], int]:
+    """The keys found, best first, and the number of runs. Each run obeys one of the `placements` of the cribs."""
+    options, homophonic = problem.options, keys.puzzle.homophonic
+    rng = np.random.default_rng(options.seed)
+    rounds = len(_HOMOPHONIC_MOVES) if homophonic else _ONE_TO_ONE_ROUNDS
+    runs: list[Run] = []
+    polished: list[Found] = []
+    with task("Searching keys", rounds) as advance:
+        # Runs that the user asked for are made whether or not they agree.
+        for number in range(10**9 if options.restarts or options.time_limit else rounds):
+            count = max(8 if homophonic else 40, len(placements))
+            count = min(count, options.restarts - len(runs)) if options.restarts else count
+            new = _letter_runs(problem, keys, list(islice(cycle(placements), count)), number, rng)
+            runs += new
+            polished.append(_polish(keys, new, rng))
+            placements = _better_placements(new, len(placements))
+            advance()
+            best = max(polished, key=lambda found: found.score)
+            agreed = len(placements) == 1 and _agree(keys, best, runs, polished)
+            if problem.must_stop or (len(runs) >= options.restarts if options.restarts else agreed):
+                break
+    return sorted([*polished, *(found for _, found in runs)], key=lambda found: -found.score), len(runs)
+
+
+def _letter_runs(
+    problem: Problem, keys: LetterKeys, placements: list[Constraints], number: int, rng: np.random.Generator
+) -> list[Run]:
+    """One run for each placement, from the best down."""
+    jobs = []
+    for index, known in enumerate(placements):
+        key, schedule = keys.random_key(known, rng), _schedule(keys, number, index, int(rng.integers(2**31)))
+        if problem.earlier_key is not None and index % 2 == 0:
+            start = np.flatnonzero((problem.earlier_key != FREE) & keys.movable(known))
+            usable = (
+                start if keys.puzzle.homophonic else start[np.unique(problem.earlier_key[start], return_index=True)[1]]
+            )
+            usable = usable if keys.puzzle.homophonic else usable[~np.isin(problem.earlier_key[usable], known.word_of)]
+            key = keys.random_key(known.fixing(usable, problem.earlier_key[usable]), rng)
+            schedule = schedule._replace(hot=schedule.cold)
+        jobs.append((key, known, schedule._replace(moves=problem.options.iterations or schedule.moves)))
+
+    def run(index: int) -> Run | None:
+        return None if index and problem.must_stop else (jobs[index][1], keys.by_letters(*jobs[index]))
+
+    if keys.puzzle.homophonic:
+        _ = keys.touches  # built once, before the threads ask for it
+    return sorted(filter(None, on_all_cores(run, range(len(jobs)))), key=lambda run: -run[1].score)
+
+
+def _schedule(keys: LetterKeys, number: int, index: int, seed: int) -> Schedule:
+    """A move's gain grows with the occurrences that it changes, and so must the temperature."""
+    length = len(keys.puzzle.tokens)
+    if not keys.puzzle.homophonic:
+        return Schedule(10_000, 0.5 * math.sqrt(length), 1.0, seed)
+    occurrences = length / len(keys.puzzle.counts)
+    heat = math.sqrt(max(occurrences, 4) / 5.5)
+    hot, cold = _HOMOPHONIC_HEAT[index % len(_HOMOPHONIC_HEAT)]
+    moves = _HOMOPHONIC_MOVES[min(number, len(_HOMOPHONIC_MOVES) - 1)] * min(1, 6 / occurrences)
+    return Schedule(int(moves), hot * heat, cold * heat, seed)
+
+
+def _polish(keys: LetterKeys, runs: list[Run], rng: np.random.Generator) -> Found:
+    """Let words repair the round's best two keys. The shorter the text, the more the letter model misleads."""
+    length, spaced = len(keys.puzzle.tokens), keys.spaced
+    if keys.puzzle.homophonic or length > 200:
+        moves, hot = 8000, 1.0
+    else:
+        moves, hot = (4_000_000 // length, 3.0) if spaced else (1_500_000 // length, 2.0)
+    moves = min(moves, 150_000)
+    second = next((run for run in runs if run[1].score < runs[0][1].score), runs[0])
+    jobs = [
+        (found.key, known, Schedule(moves, hot, hot / 4, int(rng.integers(2**31))))
+        for known, found in (runs[0], second)
+    ]
+    return max(on_all_cores(lambda job: keys.by_words(*job), jobs), key=lambda found: found.score)
+
+
+def _better_placements(runs: list[Run], count: int) -> list[Constraints]:
+    """The best quarter."""
+    return list({id(known): known for known, _ in runs}.values())[: -(-count // 4)]
+
+
+def _agree(keys: LetterKeys, best: Found, runs: list[Run], polished: list[Found]) -> bool:
+    alike = sum(keys.overlap(best.key, found.key) >= _ALIKE for _, found in runs)
+    if keys.puzzle.homophonic:
+        return alike >= 2
+    repeats = sum(found.score > best.score - 1e-6 for found in polished)
+    return (alike >= 4 and len(keys.puzzle.tokens) > 100) or repeats >= (2 if keys.spaced or alike >= 2 else 3)
+
+
+def guess_letters(keys: LetterKeys, known: Constraints) -> Ints:
+    """A quick search, for the few symbols that a saved key lacks."""
+    rng = np.random.default_rng(0)
+    runs = [(known, keys.by_letters(keys.random_key(known, rng), known, _schedule(keys, 0, n, n))) for n in range(4)]
+    return _polish(keys, sorted(runs, key=lambda run: -run[1].score), rng).key

@@ -1,0 +1,85 @@
+"""Refinement: hold the neighbours at the current key, score every word for each code, and let the codes compete."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+
+from fstdecipher.arrays import Bools, Floats, Ints
+from fstdecipher.channel.constraints import FREE, Constraints
+from fstdecipher.channel.matching import competing_scores
+from fstdecipher.engines.context import ContextScorer
+from fstdecipher.lm.backoff import NgramModel
+from fstdecipher.lm.marginals import ranked_words, word_frequencies
+from fstdecipher.text.symbols import FIRST, UNKNOWN, Text
+
+SHORTLIST = 40
+TRUST = 0.8
+"""The weight of the context's evidence: n-grams repeat themselves, and the neighbours may be misread."""
+DISPERSION = 3.0
+"""The shape of the gamma prior on a word's frequency in the plaintext, around its frequency in the model."""
+HOMOPHONE_LOG_ODDS = -2.0
+_OUT_OF_REACH = -1e9
+
+
+class Ranking(NamedTuple):
+    """Each code's candidates from the best down; the arrays have the shape (codes, candidates)."""
+
+    codes: Ints
+    words: Ints
+    scores: Floats
+    """Log posteriors up to a constant for each code, after competition."""
+    unlisted: Floats
+    """The score of the right word being none of them."""
+
+    def posteriors(self, temperatures: Floats | float = 1.0) -> Floats:
+        tempered = np.column_stack([self.scores, self.unlisted]) / np.reshape(temperatures, (-1, 1))
+        return np.asarray(softmax(tempered, axis=1)[:, :-1])
+
+
+class Refiner:
+    def __init__(self, lm: NgramModel, cipher: Text, known: Constraints) -> None:
+        ranked = ranked_words(lm)
+        # A rarer word would hardly ever win, but one that the user gave still tells of its neighbours.
+        wanted = np.arange(len(ranked)) < 5000 + 2 * (cipher.types + known.taken.sum())
+        self._words = ranked[wanted | np.isin(ranked, known.word_of)]
+        self._scorer = ContextScorer(lm, self._words, cipher)
+        self._counts = cipher.counts
+        self._frames: sparse.csr_array | None = None
+        frequencies = word_frequencies(lm)[self._words]
+        self.expected_counts = word_frequencies(lm) * len(cipher.tokens)
+        # The model's own frequency is taken out of the score, and a negative binomial's put in its place.
+        self._per_token = -np.log(frequencies) - np.log1p(DISPERSION / self.expected_counts[self._words]) / TRUST
+
+    def rank(self, key: Ints, known: Constraints, may_share: Bools, memory: float = 0.0) -> Ranking:
+        """Rank words for the free codes. `memory` is the weight of earlier keys' contexts; it stops oscillation."""
+        frames = self._scorer.frames(key)
+        self._frames = frames if self._frames is None else (1 - memory) * frames + memory * self._frames
+        codes = FIRST + np.flatnonzero(known.word_of[FIRST:] == FREE)
+        per_code = np.where(known.taken[self._words], _OUT_OF_REACH, 0.0)
+        length = min(SHORTLIST, len(self._words) - FIRST)
+        best, scores = self._scorer.shortlists(self._frames, codes, self._per_token, per_code, length)
+        words, scores = self._words[best], TRUST * (scores - scores[:, :1])
+
+        available = scores > _OUT_OF_REACH / 2
+        unlisted = np.where(available, scores, 0).min(axis=1) + (1 if length == SHORTLIST else -10)
+        sharing = np.where(may_share[codes, None], self._sharing_odds(key, codes, words), -np.inf)
+        scores = competing_scores(words, scores, unlisted, sharing)
+        order = np.argsort(-scores, axis=1, kind="stable")
+        return Ranking(codes, np.take_along_axis(words, order, 1), np.take_along_axis(scores, order, 1), unlisted)
+
+    def _sharing_odds(self, key: Ints, codes: Ints, words: Ints) -> Floats:
+        """The codes of one word tend to be about equally common."""
+        own = self._counts[codes, None].astype(float)
+        others = np.bincount(key, self._counts, len(self.expected_counts))[words] - own * (key[codes, None] == words)
+        rivals = np.bincount(key, minlength=len(self.expected_counts))[words] - (key[codes, None] == words)
+        typical = np.maximum(others, 1) / np.maximum(rivals, 1)
+        return np.asarray(HOMOPHONE_LOG_ODDS + DISPERSION * np.log(4 * own * typical / (own + typical) ** 2))
+
+
+def complete_key(known: Constraints, guesses: Ints) -> Ints:
+    """A word for every code: the known one, else the guess for that code, else UNKNOWN."""
+    key = np.pad(guesses, (0, len(known.word_of) - len(guesses)), constant_values=UNKNOWN)
+    key[UNKNOWN] = UNKNOWN
+    return np.where(known.word_of == FREE, key, known.word_of).astype(np.int32)

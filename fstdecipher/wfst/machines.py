@@ -1,0 +1,88 @@
+"""The three machines of the cascade. A label is a symbol's number; BOUNDARY's, 0, is epsilon."""
+
+import numpy as np
+import pynini
+
+from fstdecipher.arrays import Floats, Ints
+from fstdecipher.channel.table import Channel
+from fstdecipher.lm.backoff import ROOT, NgramModel, follow_all
+from fstdecipher.lm.marginals import PairModel
+from fstdecipher.text.symbols import BOUNDARY
+from fstdecipher.wfst.flat import Arcs, ArcType, build_fst
+
+
+def explicit_states(lm: NgramModel, words: Ints) -> Ints:
+    """The histories that lines made of `words` can reach."""
+    reachable = np.isin(lm.word[: lm.state_count], words)
+    for level in lm.levels[1:-1]:
+        reachable[level] &= reachable[lm.history[level]] | (lm.history[level] == BOUNDARY)
+    reachable[BOUNDARY] = True
+    return np.flatnonzero(reachable).astype(np.int32)
+
+
+def explicit_lm_acceptor(lm: NgramModel, words: Ints, arc_type: ArcType) -> pynini.Fst:
+    """An arc for each history and each of `words`, so that a line has one path and sums are exact."""
+    states = explicit_states(lm, words)
+    source, labels = np.repeat(np.arange(len(states)), len(words)), np.tile(words, len(states))
+    log_probs, targets = follow_all(lm.trie, states[source], labels.astype(np.int32))
+    finals, _ = follow_all(lm.trie, states, np.full(len(states), BOUNDARY, np.int32))
+    return build_fst(Arcs(source, labels, labels, -log_probs, np.searchsorted(states, targets)), -finals, arc_type)
+
+
+def backoff_lm_acceptor(lm: NgramModel) -> pynini.Fst:
+    """OpenGrm's compact form: epsilon arcs back off, and </s> is a final weight.
+
+    It is exact only where epsilon is read as a failure label; as a plain epsilon it adds paths.
+    """
+    is_state = np.bincount(lm.history[len(lm.words) :], minlength=len(lm.word)).astype(bool) | (lm.log_backoff != 0)
+    states = np.flatnonzero(is_state)
+    number = np.full(len(lm.word) + 1, len(states))  # the root comes last, where index ROOT finds it
+    for level in lm.levels:
+        number[level] = np.where(is_state[level], np.searchsorted(states, np.r_[level]), number[lm.suffix[level]])
+
+    ends = lm.word == BOUNDARY
+    finals = np.full(number[ROOT] + 1, np.inf)
+    finals[number[lm.history[ends]]] = -lm.log_prob[ends]
+    labels = np.concatenate([np.zeros(len(states), np.int32), lm.word[~ends]])
+    arcs = Arcs(
+        np.concatenate([number[states], number[lm.history[~ends]]]),
+        labels,
+        labels,
+        -np.concatenate([lm.log_backoff[states], lm.log_prob[~ends]]),
+        np.concatenate([number[lm.suffix[states]], number[:-1][~ends]]),
+    )
+    return build_fst(arcs, finals, "standard", int(number[BOUNDARY])).arcsort()
+
+
+def pair_acceptor(source: PairModel) -> pynini.Fst:
+    """Accepts any two words with their joint probability. BOUNDARY is a word here, so labels are one higher."""
+    size = len(source.left)
+    words, first, second = np.arange(size), *np.indices((size, size)).reshape(2, -1)
+    labels = np.concatenate([words, second]) + 1
+    arcs = Arcs(
+        np.concatenate([np.zeros(size, int), first + 1]),
+        labels,
+        labels,
+        np.concatenate([np.zeros(size), _costs(source.dense().ravel())]),
+        np.concatenate([words + 1, np.full(size * size, size + 1)]),
+    )
+    return build_fst(arcs, np.r_[np.full(size + 1, np.inf), 0], "log64")
+
+
+def channel_transducer(channel: Channel, arc_type: ArcType, exponent: float = 1, shift: int = 0) -> pynini.Fst:
+    """One state with a loop word:code for each arc. `shift` raises the labels, to make room for BOUNDARY."""
+    kept = channel.codes + shift != 0
+    state = np.zeros(kept.sum(), int)
+    weights = exponent * _costs(channel.probs[kept])
+    arcs = Arcs(state, channel.words[kept] + shift, channel.codes[kept] + shift, weights, state)
+    return build_fst(arcs, np.zeros(1), arc_type).arcsort("olabel")
+
+
+def line_acceptor(labels: Ints, arc_type: ArcType) -> pynini.Fst:
+    states = np.arange(len(labels))
+    finals = np.r_[np.full(len(labels), np.inf), 0]
+    return build_fst(Arcs(states, labels, labels, np.zeros(len(labels)), states + 1), finals, arc_type)
+
+
+def _costs(probs: Floats) -> Floats:
+    return -np.log(np.maximum(probs, 1e-300))
