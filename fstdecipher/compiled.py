@@ -22,9 +22,14 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
+def bare_kernel(function: Function) -> Function:
+    """A kernel that makes no arrays, and so needs no reference counts, which threads would fight over."""
+    return cast(Function, numba.njit(_nrt=False, **_OPTIONS)(function))
+
+
 def inline_kernel(function: Function) -> Function:
-    """For a kernel's inner loop, where a call would spend longer on reference counts than on its work."""
-    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+    """A bare kernel that is copied into its callers."""
+    return cast(Function, numba.njit(_nrt=False, forceinline=True, **_OPTIONS)(function))
 
 
 def on_all_cores(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

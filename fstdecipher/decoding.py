@@ -50,7 +50,7 @@ def adapt(model: Model, cipher: Cipher) -> Model:
         if cipher.of_words:
             key = guess_rest(Refiner(lm, text, known), key, known)
         else:
-            many = model.kind == "homophonic" or len(unseen) >= np.count_nonzero(~known.taken[FIRST:])
+            many = model.kind == "homophonic" or len(unseen) >= int(np.count_nonzero(~known.taken[FIRST:]))
             key = guess_letters(LetterKeys(lm, model._word_lm, text, homophonic=many), known)
 
     seen, new = np.flatnonzero(old != UNKNOWN), np.flatnonzero(old == UNKNOWN)

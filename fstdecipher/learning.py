@@ -45,7 +45,8 @@ def learn(
     known = constraints(given, cipher, lm, homophonic=homophonic)
     placements = place_cribs(options.cribs, cipher, lm, known, homophonic=homophonic)
     known = placements[0] if len(placements) == 1 else known
-    problem = Problem(lm, cipher.text, options, known, _earlier_key(options, cipher, lm), started=began)
+    corpus = language.corpus if cipher.of_words else None
+    problem = Problem(lm, cipher.text, options, known, _earlier_key(options, cipher, lm), corpus, started=began)
     outcome = solve_words(problem) if cipher.of_words else solve_letters(problem, word_lm, placements)
     if problem.must_stop:
         log.warning("Stopped early, with the best key so far.")

@@ -5,13 +5,15 @@ Up to a constant, the second is -sum(n log n) over the plaintext's letter counts
 reading collapses onto a few letters.
 """
 
+from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from fstdecipher.arrays import Bools, Floats, Ints
-from fstdecipher.compiled import inline_kernel, kernel
-from fstdecipher.engines.chance import Schedule, draw, generator
+from fstdecipher.compiled import bare_kernel, inline_kernel
+from fstdecipher.engines.chance import Chance, Schedule, draw, temperature
 from fstdecipher.engines.spelling import Chart, word_score
 from fstdecipher.lm.backoff import Trie
 from fstdecipher.lm.letter_table import STEP, LetterTable
@@ -19,7 +21,7 @@ from fstdecipher.lm.lexicon import NONE, Lexicon
 from fstdecipher.text.symbols import BOUNDARY, FIRST
 
 _HOPELESS = 10.0  # nats lost on letters, past which a move's words are not worth scoring
-_MEMO = 1 << 15
+_MEMO = 1 << 13
 
 
 class Puzzle(NamedTuple):
@@ -33,7 +35,7 @@ class Puzzle(NamedTuple):
 
     @classmethod
     def of(cls, tokens: Ints, symbols: int, table: LetterTable, letters: Ints, homophonic: bool) -> "Puzzle":
-        n = np.arange(len(tokens) + 1)
+        n = np.arange(len(tokens) + 1, dtype=float)
         counts = np.bincount(tokens, minlength=symbols)
         return cls(tokens, counts, table, letters.astype(np.int32), homophonic, n * np.log(np.maximum(n, 1)))
 
@@ -48,11 +50,11 @@ class Words(NamedTuple):
     weight: float
 
 
-@kernel
+@inline_kernel
 def letter_score(puzzle: Puzzle, key: Ints, text: Ints, letter_scores: Floats) -> float:
     """log P(plaintext) under the letter model. Fills in the plaintext, and each letter's log probability."""
     costs, size, order = puzzle.table
-    oldest, index, total = size**order, 0, 0
+    oldest, index, total = len(costs), 0, 0
     text[0] = BOUNDARY
     for at in range(1, len(text)):
         text[at] = key[puzzle.tokens[at]]
@@ -63,7 +65,7 @@ def letter_score(puzzle: Puzzle, key: Ints, text: Ints, letter_scores: Floats) -
     return -STEP * total
 
 
-@kernel
+@bare_kernel
 def channel_score(puzzle: Puzzle, key: Ints, letter_counts: Ints) -> float:
     """log P(cipher | plaintext) under the key's best channel. Fills in the letters' counts."""
     letter_counts[:] = 0
@@ -76,78 +78,93 @@ def channel_score(puzzle: Puzzle, key: Ints, letter_counts: Ints) -> float:
     return total
 
 
-@kernel
-def anneal(
-    puzzle: Puzzle, words: Words, key: Ints, movable: Bools, schedule: Schedule, chart: Chart
-) -> tuple[Ints, float]:
-    """Anneal under letters and words together, and give the best key and its score.
+class Workspace(NamedTuple):
+    """The arrays that one thread scores keys in. The memo holds word scores by a hash of their keys."""
 
-    A move gives one symbol a new letter, or writes a whole word into the text.
-    """
-    state, log_uniform = generator(schedule.seed)
-    free, length = np.flatnonzero(movable), len(puzzle.tokens)
-    text, letter_scores, letter_counts = (
-        np.empty(length, np.int32),
-        np.empty(length),
-        np.zeros(puzzle.table.size, np.int64),
-    )
-    memo_keys, memo_scores = np.zeros(_MEMO if words.weight else 1, np.uint64), np.empty(_MEMO)
-    key, trial, best_key = key.copy(), key.copy(), key.copy()
-    score, by_letters, best = -np.inf, -np.inf, -np.inf
-    for move in range(schedule.moves + 1 if len(free) else 1):
+    text: Ints
+    letter_scores: Floats
+    letter_counts: Ints
+    chart: Chart
+    memo_names: Ints
+    memo_scores: Floats
+
+    @classmethod
+    def of(cls, puzzle: Puzzle) -> "Workspace":
+        length, memo = len(puzzle.tokens), (np.zeros(_MEMO, np.uint64), np.zeros(_MEMO))
+        counts = np.zeros(puzzle.table.size, np.int64)
+        return cls(np.zeros(length, np.int32), np.zeros(length), counts, Chart.empty(length, 1), *memo)
+
+
+@inline_kernel
+def key_score(puzzle: Puzzle, words: Words, key: Ints, floor: float, work: Workspace) -> tuple[float, float]:
+    """The score by letters alone, and by letters and words. If the first is under `floor`, words are not asked."""
+    by_channel = channel_score(puzzle, key, work.letter_counts) if puzzle.homophonic else 0.0
+    by_letters = letter_score(puzzle, key, work.text, work.letter_scores) + by_channel
+    if not words.weight:
+        return by_letters, by_letters
+    if by_letters < floor:
+        return by_letters, -np.inf
+    name = np.uint64(1)
+    for letter in key:
+        name = (name + np.uint64(letter)) * np.uint64(0x9E3779B97F4A7C15)
+    slot = (name >> np.uint64(40)) % np.uint64(_MEMO)
+    if work.memo_names[slot] != name:
+        work.memo_names[slot] = name
+        work.memo_scores[slot] = word_score(words.trie, words.lexicon, work.text, work.letter_scores, work.chart)
+    return by_letters, by_letters + words.weight * (work.memo_scores[slot] + by_channel - by_letters)
+
+
+def anneal(puzzle: Puzzle, words: Words, key: Ints, movable: Bools, schedule: Schedule) -> tuple[Ints, float]:
+    """The best key met, and its score. A move gives one symbol a new letter, or writes a whole word into the text."""
+    keys = np.tile(key, (3, 1))
+    chance, work = Chance.seeded(schedule.seed), Workspace.of(puzzle)
+    score = _anneal(puzzle, words, keys, movable, np.flatnonzero(movable), schedule, chance, work)
+    return keys[2], score
+
+
+@bare_kernel
+def _anneal(
+    puzzle: Puzzle,
+    words: Words,
+    keys: Ints,
+    movable: Bools,
+    free: Ints,
+    schedule: Schedule,
+    chance: Chance,
+    work: Workspace,
+) -> float:
+    key, trial, best_key = keys[0], keys[1], keys[2]
+    by_letters, score = key_score(puzzle, words, key, -np.inf, work)
+    best = score
+    for move in range(schedule.moves if len(free) else 0):
         _copy(key, trial)
         if move % 2 and len(words.guesses):
-            if not _write_word(puzzle, words, trial, movable, state):
-                continue
-        elif move:
-            letter = puzzle.letters[draw(state, len(puzzle.letters))]
-            if not _assign(puzzle, trial, movable, free[draw(state, len(free))], letter):
-                continue
-        temperature = schedule.hot + (schedule.cold - schedule.hot) * move / max(schedule.moves, 1)
-        slack = temperature * log_uniform[draw(state, len(log_uniform))]
-        by_channel = channel_score(puzzle, trial, letter_counts) if puzzle.homophonic else 0.0
-        trial_by_letters = letter_score(puzzle, trial, text, letter_scores) + by_channel
-        trial_score = trial_by_letters
-        if words.weight:
-            if trial_by_letters < by_letters + slack - _HOPELESS:
-                continue
-            name = np.uint64(1)
-            for letter in trial:
-                name = (name + np.uint64(letter)) * np.uint64(0x9E3779B97F4A7C15)
-            slot = (name >> np.uint64(40)) % np.uint64(_MEMO)
-            if memo_keys[slot] != name:
-                memo_keys[slot], memo_scores[slot] = (
-                    name,
-                    word_score(words.trie, words.lexicon, text, letter_scores, chart),
-                )
-            trial_score += words.weight * (memo_scores[slot] + by_channel - trial_by_letters)
+            moved = _write_word(puzzle, words, trial, movable, chance)
+        else:
+            letter = puzzle.letters[draw(chance, len(puzzle.letters))]
+            moved = _assign(puzzle, trial, movable, free[draw(chance, len(free))], letter)
+        if not moved:
+            continue
+        slack = temperature(schedule, move) * chance.log_uniform[draw(chance, len(chance.log_uniform))]
+        trial_by_letters, trial_score = key_score(puzzle, words, trial, by_letters + slack - _HOPELESS, work)
         if trial_score > score + slack:
-            key, trial, score, by_letters = trial, key, trial_score, trial_by_letters
+            _copy(trial, key)
+            by_letters, score = trial_by_letters, trial_score
             if score > best:
                 best = score
                 _copy(key, best_key)
-    return best_key, best
+    return best
 
 
-@kernel
-def neighbours(puzzle: Puzzle, words: Words, key: Ints, movable: Bools, chart: Chart) -> list[tuple[Ints, float]]:
+def neighbours(puzzle: Puzzle, words: Words, key: Ints, movable: Bools) -> Iterator[tuple[Ints, float]]:
     """The keys one move away that are not hopeless, with their scores."""
-    text, letter_scores = np.empty(len(puzzle.tokens), np.int32), np.empty(len(puzzle.tokens))
-    letter_counts = np.zeros(puzzle.table.size, np.int64)
-    floor = letter_score(puzzle, key, text, letter_scores) + channel_score(puzzle, key, letter_counts) - 2 * _HOPELESS
-    found = []
-    for symbol in np.flatnonzero(movable):
-        for letter in puzzle.letters:
-            trial = key.copy()
-            if _assign(puzzle, trial, movable, symbol, letter):
-                by_letters = letter_score(puzzle, trial, text, letter_scores)
-                by_channel = channel_score(puzzle, trial, letter_counts)
-                if by_letters + by_channel > floor:
-                    by_words = (
-                        word_score(words.trie, words.lexicon, text, letter_scores, chart) if words.weight else 0.0
-                    )
-                    found.append((trial, by_channel + by_letters + words.weight * (by_words - by_letters)))
-    return found
+    work = Workspace.of(puzzle)
+    floor = key_score(puzzle, words, key, np.inf, work)[0] - 2 * _HOPELESS
+    for symbol, letter in product(np.flatnonzero(movable).tolist(), puzzle.letters.tolist()):
+        if _assign(puzzle, trial := key.copy(), movable, symbol, letter):
+            by_letters, score = key_score(puzzle, words, trial, floor, work)
+            if by_letters >= floor:
+                yield trial, score
 
 
 @inline_kernel
@@ -171,13 +188,13 @@ def _assign(puzzle: Puzzle, key: Ints, movable: Bools, symbol: int, letter: int)
 
 
 @inline_kernel
-def _write_word(puzzle: Puzzle, words: Words, key: Ints, movable: Bools, state: Ints) -> bool:
+def _write_word(puzzle: Puzzle, words: Words, key: Ints, movable: Bools, chance: Chance) -> bool:
     """Make some place of the text read as a random word, if one of a few tries fits its breaks and repeats."""
     tokens, lexicon = puzzle.tokens, words.lexicon
     for _ in range(8):
-        word = words.guesses[draw(state, len(words.guesses))]
+        word = words.guesses[draw(chance, len(words.guesses))]
         first, length = lexicon.starts[word], lexicon.starts[word + 1] - lexicon.starts[word]
-        at = 1 + draw(state, len(tokens) - 2)
+        at = 1 + draw(chance, len(tokens) - 2)
         while lexicon.space != NONE and at > 1 and key[tokens[at - 1]] != lexicon.space:
             at -= 1
         fits = at + length < len(tokens)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fstdecipher.arrays import Floats, Ints
-from fstdecipher.compiled import inline_kernel, kernel
+from fstdecipher.compiled import inline_kernel
 
 
 class Schedule(NamedTuple):
@@ -17,19 +17,29 @@ class Schedule(NamedTuple):
     seed: int
 
 
+class Chance(NamedTuple):
+    """A generator's state, and a shuffled table of log(uniform) for acceptance thresholds."""
+
+    state: Ints
+    log_uniform: Floats
+
+    @classmethod
+    def seeded(cls, seed: int) -> "Chance":
+        rng = np.random.default_rng(seed)
+        return cls(rng.integers(1, 2**63, 1, np.uint64), rng.permutation(np.log((np.arange(4096) + 0.5) / 4096)))
+
+
 @inline_kernel
-def draw(state: Ints, below: int) -> int:
-    """Xorshift; several times as fast as numba's generator, which would take half of each move."""
-    x = state[0]
+def temperature(schedule: Schedule, move: int) -> float:
+    return schedule.hot + (schedule.cold - schedule.hot) * move / schedule.moves
+
+
+@inline_kernel
+def draw(chance: Chance, below: int) -> int:
+    """Xorshift, since numba's generator would take half of each move."""
+    x = chance.state[0]
     x ^= x << np.uint64(13)
     x ^= x >> np.uint64(7)
     x ^= x << np.uint64(17)
-    state[0] = x
+    chance.state[0] = x
     return np.int64((x >> np.uint64(32)) * np.uint64(below) >> np.uint64(32))  # type: ignore[return-value]
-
-
-@kernel
-def generator(seed: int) -> tuple[Ints, Floats]:
-    """A generator's state, and a table of log(uniform) to draw acceptance thresholds from."""
-    state = np.full(1, (np.uint64(seed) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15) | np.uint64(1))
-    return state, np.log((np.arange(4096) + 0.5) / 4096)

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fstdecipher.arrays import Ints, group_starts
-from fstdecipher.compiled import kernel
+from fstdecipher.arrays import Floats, Ints, group_starts
+from fstdecipher.compiled import bare_kernel
 from fstdecipher.engines.annealing import Puzzle, channel_score
-from fstdecipher.engines.chance import Schedule, draw, generator
+from fstdecipher.engines.chance import Chance, Schedule, draw, temperature
 from fstdecipher.lm.letter_table import STEP
 
 _LANES = 32  # rows are read in whole vectors, past their ends
@@ -49,19 +49,30 @@ class Touches(NamedTuple):
         return cls(starts, others[by_symbol].astype(np.uint32), offsets[by_symbol], repeats[by_symbol], tables)
 
 
-@kernel
 def anneal_homophones(puzzle: Puzzle, touches: Touches, key: Ints, free: Ints, schedule: Schedule) -> Ints:
     """The best key met under the letter model. A move redraws one of the `free` symbols."""
-    state, log_uniform = generator(schedule.seed)
-    gumbel = -np.log(-log_uniform)
-    for index in range(len(gumbel)):
-        other = draw(state, index + 1)
-        gumbel[index], gumbel[other] = gumbel[other], gumbel[index]
+    keys, chance, size = np.tile(key, (2, 1)), Chance.seeded(schedule.seed), puzzle.table.size
+    costs, rows = np.zeros(-(-size // _LANES) * _LANES, np.int32), np.zeros(len(touches.offsets), np.uint64)
+    scratch = -np.log(-chance.log_uniform), np.zeros(size, np.int64), costs, rows
+    _anneal(puzzle, touches, keys, free, schedule, chance, scratch)
+    return np.asarray(keys[1])
+
+
+@bare_kernel
+def _anneal(
+    puzzle: Puzzle,
+    touches: Touches,
+    keys: Ints,
+    free: Ints,
+    schedule: Schedule,
+    chance: Chance,
+    scratch: tuple[Floats, Ints, Ints, Ints],
+) -> None:
     starts, others, offsets, repeats, tables = touches
     size, letters, counts, n_log_n = puzzle.table.size, puzzle.letters, puzzle.counts, puzzle.n_log_n
-    key, best_key, letter_counts = key.copy(), key.copy(), np.zeros(size, np.int64)
+    key, best_key = keys[0], keys[1]
+    gumbel, letter_counts, costs, rows = scratch
     channel_score(puzzle, key, letter_counts)
-    costs, rows = np.zeros(-(-size // _LANES) * _LANES, np.int32), np.zeros(len(offsets), np.uint64)
     score, best = 0.0, 0.0
     for move in range(schedule.moves if len(free) else 0):
         symbol = free[move % len(free)]
@@ -87,18 +98,17 @@ def anneal_homophones(puzzle: Puzzle, touches: Touches, key: Ints, free: Ints, s
                     costs[lane] += tables[row_start + lane]
 
         letter_counts[old] -= count
-        temperature = schedule.hot + (schedule.cold - schedule.hot) * move / schedule.moves
-        noise = draw(state, len(gumbel) - size)
+        heat = temperature(schedule, move)
+        noise = draw(chance, len(gumbel) - size)
         new, new_score, old_score, highest = old, 0.0, 0.0, -np.inf
         for letter in letters:
             value = n_log_n[letter_counts[letter]] - n_log_n[letter_counts[letter] + count] - STEP * costs[letter]
             old_score = value if letter == old else old_score
-            if value + temperature * gumbel[noise + letter] > highest:
-                new, new_score, highest = letter, value, value + temperature * gumbel[noise + letter]
+            if value + heat * gumbel[noise + letter] > highest:
+                new, new_score, highest = letter, value, value + heat * gumbel[noise + letter]
         letter_counts[new] += count
         key[symbol], score = new, score + new_score - old_score
         if score > best + 1e-9:
             best = score
             for index in range(len(key)):
                 best_key[index] = key[index]
-    return best_key

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from fstdecipher.arrays import Floats, Ints, group_starts
 from fstdecipher.channel.table import Channel
-from fstdecipher.compiled import CORES, inline_kernel, kernel, on_all_cores
+from fstdecipher.compiled import CORES, bare_kernel, inline_kernel, kernel, on_all_cores
 from fstdecipher.engines.interface import Expectation
 from fstdecipher.engines.rows import Rows, add_row, row_dot
 from fstdecipher.errors import DecipherError
@@ -81,7 +81,7 @@ def _count(machine: _Machine, arcs: Rows, tokens: Ints, room: int) -> tuple[Floa
     return counts, log_likelihood
 
 
-@kernel
+@bare_kernel
 def _forward(machine: _Machine, arcs: Rows, line: Ints, alpha: Floats, scales: Floats, mass: Floats) -> int:
     """Fill alpha position after position, with each one's sum in `scales`, and say how much of alpha is used."""
     blocks, root = machine.blocks, len(mass) - 1
@@ -108,7 +108,7 @@ def _forward(machine: _Machine, arcs: Rows, line: Ints, alpha: Floats, scales: F
     return used
 
 
-@kernel
+@bare_kernel
 def _backward(
     machine: _Machine,
     arcs: Rows,

@@ -29,8 +29,8 @@ class PairCounter:
             (Rows.of(pairs), Rows.of(source.listed), source.left, source.right),
             (Rows.of(pairs.T), Rows.of(source.listed.T), source.right, source.left),
         ]
-        self._word_cost = sum(np.diff(side[1].starts) for side in self._sides)
-        self._code_cost = sum(np.diff(side[0].starts) for side in self._sides)
+        self._word_cost = np.sum([np.diff(side[1].starts) for side in self._sides], axis=0)
+        self._code_cost = np.sum([np.diff(side[0].starts) for side in self._sides], axis=0)
 
     def __call__(self, channel: Channel) -> Expectation:
         codes, words = channel.shape

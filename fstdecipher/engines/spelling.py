@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fstdecipher.arrays import Floats, Ints
-from fstdecipher.compiled import inline_kernel, kernel
+from fstdecipher.compiled import bare_kernel, inline_kernel
 from fstdecipher.lm.backoff import Trie, follow
 from fstdecipher.lm.lexicon import NONE, Lexicon
 from fstdecipher.text.symbols import BOUNDARY, UNKNOWN
@@ -32,7 +32,7 @@ class Chart(NamedTuple):
         return cls(np.empty(shape), np.empty(shape, np.int32), np.empty(shape, np.int32))
 
 
-@kernel
+@bare_kernel
 def word_score(words: Trie, lexicon: Lexicon, text: Ints, letter_scores: Floats, chart: Chart) -> float:
     """The log probability of the best path that a chart of this width finds. `text` lies between boundaries."""
     scores, states, origins = chart
@@ -69,7 +69,7 @@ def word_score(words: Trie, lexicon: Lexicon, text: Ints, letter_scores: Floats,
                 word = lexicon.same_spelling[word]
             end += 1
             node = lexicon.children[node, text[end]]
-    return scores[len(text) - 1, fresh]
+    return float(scores[len(text) - 1, fresh])
 
 
 @inline_kernel

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -16,12 +16,12 @@ from fstdecipher.lm.storage import cached, load_lm
 from fstdecipher.options import MAX_ORDER, check_range
 from fstdecipher.presets import grammar
 from fstdecipher.progress import task
-from fstdecipher.text.corpus import read_corpus, spell
+from fstdecipher.text.corpus import letters_of, read_corpus, spell
 from fstdecipher.text.files import FilePath, Source, expand_folders
-from fstdecipher.text.symbols import SPACE, Text
+from fstdecipher.text.symbols import BOUNDARY, FIRST, SPACE, Text
 
 _SENTENCES_PER_LINE = 8  # a letter cipher runs on across sentences
-_SAMPLE_WORDS = 5_000_000
+_SAMPLE_WORDS = 2_500_000
 _COMMON = -13.5  # the log probability of a word that is no mere accident of spelling
 
 
@@ -32,6 +32,17 @@ def count_lm(corpus: Text, unit: Unit, order: int | None, *, spaces: bool = True
         if not corpus.length:
             raise DecipherError("The corpus has no letters. Give ordinary text in the language of the plaintext.")
     return estimate(corpus, order or grammar("presets")["order"][unit], unit)
+
+
+def _stand_in_corpus(lm: NgramModel) -> Text:
+    """Sampled sentences, and half as much again of loose words that lean to the rare, as puzzles and old prose do."""
+    length = min(_SAMPLE_WORDS, 20 * len(lm.word))
+    with task("Sampling text"):
+        tokens = sample(lm, length)
+    weights = np.exp(0.6 * lm.log_prob[FIRST : len(lm.words)], dtype=float)
+    loose = FIRST + np.random.default_rng(0).choice(len(weights), length // 2, p=weights / weights.sum())
+    loose[::15] = BOUNDARY
+    return Text.from_tokens(lm.words, np.concatenate([tokens, loose, [BOUNDARY]]))
 
 
 @dataclass
@@ -86,16 +97,22 @@ class Language:
             return with_order(self.given, order or self.given.order)
         if self.given and self.of_letters and spaces:
             raise DecipherError("The cipher has word breaks and --lm has none. Add --layout characters to ignore them.")
+        if self.given and self.of_letters:
+            tokens = sample(self.given, min(5 * _SAMPLE_WORDS, 50 * len(self.given.word)))
+            unspaced = Text.from_tokens(self.given.words, tokens[tokens != self.given.numbers[SPACE]])
+            return estimate(unspaced, order or self.given.order, "letter")
         if self.given:
-            length = min(_SAMPLE_WORDS, 20 * len(self.given.word))
-            return count_lm(sample(self.given, length), "letter", order, spaces=spaces)
+            return count_lm(_stand_in_corpus(self.given), "letter", order, spaces=spaces)
+        return _english_letters(order or grammar("presets")["order"]["letter"], spaces)
 
-        def english() -> NgramModel:
-            with task("Sampling English"):
-                text = sample(builtin.english(), _SAMPLE_WORDS)
-            return count_lm(text, "letter", order, spaces=spaces)
 
-        order = order or grammar("presets")["order"]["letter"]
-        return cached(
-            f"english-{'spaced' if spaces else 'unspaced'}-letter-{order}-grams", builtin.fingerprint(), english
-        )
+@cache
+def _english_letters(order: int, spaces: bool) -> NgramModel:
+    check_range("order", order, 1, MAX_ORDER["letter"])
+
+    def build() -> NgramModel:
+        corpus, alphabet = _stand_in_corpus(builtin.english()), set(grammar("english")["alphabet"])
+        native = np.array([alphabet.issuperset(letters_of(word)) for word in corpus.symbols])
+        return count_lm(Text(corpus.symbols, corpus.tokens[native[corpus.tokens]]), "letter", order, spaces=spaces)
+
+    return cached(f"english-{'spaced' if spaces else 'unspaced'}-letter-{order}-grams", builtin.fingerprint(), build)

@@ -1,5 +1,6 @@
 """A letter model as one dense table, for searches that look up millions of n-grams a second."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,7 @@ from fstdecipher.text.symbols import BOUNDARY, SPACE, UNKNOWN
 STEP = 0.1
 """Costs are kept in one byte, in steps of this many nats, so that the table stays in the processor's cache."""
 _MAX_CELLS = 70_000_000
-_WORST = 12.0  # nats; no letter costs more, because real ciphers have slips
-_UNREADABLE = 2.5
+UNREADABLE = 2.5
 
 
 class LetterTable(NamedTuple):
@@ -22,7 +22,9 @@ class LetterTable(NamedTuple):
     order: int
 
     @classmethod
-    def of(cls, lm: NgramModel) -> "LetterTable":
+    @lru_cache(maxsize=4)
+    def of(cls, lm: NgramModel, worst: float = 12.0) -> "LetterTable":
+        """No letter costs more than `worst` nats, because real ciphers have slips."""
         size = len(lm.words)
         order = max(n for n in range(1, lm.order + 1) if n == 1 or size**n <= _MAX_CELLS)
         costs, cells = -lm.log_prob[:size] / np.float32(STEP), np.arange(size)
@@ -32,8 +34,8 @@ class LetterTable(NamedTuple):
             costs = (backoffs.reshape(size, -1, 1) + costs.reshape(1, -1, size)).ravel()
             cells = cells[lm.history[level] - shorter.start] * size + lm.word[level]
             costs[cells] = -lm.log_prob[level] / STEP
-        table = np.clip(np.rint(costs, out=costs), 0, _WORST / STEP, out=costs).astype(np.uint8).reshape(-1, size)
-        table[:, UNKNOWN] = _UNREADABLE / STEP
+        table = np.clip(np.rint(costs, out=costs), 0, worst / STEP, out=costs).astype(np.uint8).reshape(-1, size)
+        table[:, UNKNOWN] = UNREADABLE / STEP
         # A message may stop after any word, or, with no word breaks, anywhere.
         space = lm.numbers.get(SPACE)
         table[:, BOUNDARY] = np.minimum(table[:, BOUNDARY], table[:, space]) if space else 0

@@ -1,5 +1,6 @@
 """How each word of a word model is spelled in the letters of a letter model."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ class Lexicon(NamedTuple):
     space: int
 
     @classmethod
+    @lru_cache(maxsize=2)
     def of(cls, words: NgramModel, letters: NgramModel) -> "Lexicon":
         """Words with a letter outside the alphabet, or with digits, get no spelling."""
         alphabet = set(letters.numbers)

@@ -83,7 +83,9 @@ def word_frequencies(lm: NgramModel) -> Floats:
 
 def ranked_words(lm: NgramModel) -> Ints:
     """The reserved symbols, then the words from the commonest down."""
-    return np.r_[:FIRST, FIRST + np.argsort(-word_frequencies(lm)[FIRST:], kind="stable")].astype(np.int32)
+    return np.concatenate(
+        [np.arange(FIRST), FIRST + np.argsort(-word_frequencies(lm)[FIRST:], kind="stable")], dtype=np.int32
+    )
 
 
 def with_order(lm: NgramModel, order: int) -> NgramModel:
@@ -127,10 +129,10 @@ class PairModel:
 
     @property
     def frequencies(self) -> Floats:
-        return np.maximum(self.listed.sum(axis=1) + self.left * self.right.sum(), 1e-30)
+        return np.asarray(self.listed.sum(axis=1) + self.left * self.right.sum()).clip(min=1e-30)
 
     def dense(self) -> Floats:
-        return np.maximum(self.listed.toarray() + np.outer(self.left, self.right), 0)
+        return np.asarray(self.listed.toarray() + np.outer(self.left, self.right)).clip(min=0)
 
     def restricted(self, words: Ints) -> "PairModel":
         """The model over `words`, numbered in that order, with all others pooled as UNKNOWN."""

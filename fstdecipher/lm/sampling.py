@@ -5,15 +5,16 @@ import numpy as np
 from fstdecipher.arrays import Floats, Ints
 from fstdecipher.compiled import inline_kernel, kernel
 from fstdecipher.lm.backoff import ROOT, NgramModel, Trie, find_child
-from fstdecipher.text.symbols import BOUNDARY, UNKNOWN, Text
+from fstdecipher.text.symbols import BOUNDARY, UNKNOWN
 
 _TRIES = 200
 
 
-def sample(lm: NgramModel, length: int, seed: int = 0) -> Text:
+def sample(lm: NgramModel, length: int, seed: int = 0) -> Ints:
+    """About that many tokens, between boundaries."""
     cumulative = np.concatenate([[0], np.cumsum(np.exp(lm.log_prob, dtype=np.float64))])
     tokens = _sample(lm.trie, cumulative, length, seed)
-    return Text.from_tokens(lm.words, tokens[tokens != UNKNOWN])
+    return tokens[tokens != UNKNOWN]
 
 
 @kernel

@@ -17,7 +17,13 @@ from fstdecipher.text.archive import Arrays, Header, require, vector
 from fstdecipher.text.files import FilePath, read_text, write_text
 from fstdecipher.text.symbols import FIRST
 
-_COLUMNS = {"history": np.int32, "word": np.int32, "log_prob": np.float32, "log_backoff": np.float32}
+_COLUMNS = {
+    "history": np.int32,
+    "word": np.int32,
+    "suffix": np.int32,
+    "log_prob": np.float32,
+    "log_backoff": np.float32,
+}
 
 
 def save_lm(lm: NgramModel, path: FilePath) -> None:
@@ -43,15 +49,20 @@ def pack(lm: NgramModel, name: str) -> tuple[Header, Arrays]:
 def unpack(header: Header, arrays: Arrays, name: str) -> NgramModel:
     words, unit = archive.strings(header[name]["words"], "vocabulary"), header[name]["unit"]
     nodes, size = len(arrays[f"{name}.word"]), len(words)
-    history, word, log_prob, log_backoff = (vector(arrays, f"{name}.{c}", t, nodes) for c, t in _COLUMNS.items())
+    history, word, suffix, log_prob, log_backoff = (
+        vector(arrays, f"{name}.{c}", t, nodes) for c, t in _COLUMNS.items()
+    )
     require(unit in ("word", "letter") and FIRST < size <= nodes, "vocabulary")
     require((history[:size] == ROOT).all() and (word[:size] == np.arange(size)).all(), "unigrams")
     require(((word >= 0) & (word < size)).all(), "words")
     require(((history[size:] >= 0) & (history[size:] < np.arange(size, nodes))).all(), "histories")
     require((np.diff(history.astype(np.int64) * size + word) > 0).all(), "order of n-grams")
     require(np.isfinite(log_prob).all() and np.isfinite(log_backoff).all(), "weights")
+    shorter = suffix[size:]
+    require((suffix[:size] == ROOT).all() and ((shorter >= 0) & (shorter < nodes)).all(), "suffixes")
+    require((word[shorter] == word[size:]).all() and (history[shorter] == suffix[history[size:]]).all(), "suffixes")
     lm = NgramModel(unit, words, history, word, log_prob, log_backoff)
-    require((lm.suffix[size:] != ROOT).all(), "suffixes")
+    vars(lm)["suffix"] = suffix  # checking the stored links is ten times as fast as finding them
     return lm
 
 

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TextIO
+from typing import IO, TextIO, cast
 
 import charset_normalizer
 import regex
@@ -34,9 +34,9 @@ def name_of(source: Source) -> str:
 
 def expand_folders(sources: Source | Iterable[Source]) -> list[Source]:
     """Replace each folder by the files below it, hidden ones aside."""
-    one = isinstance(sources, str | os.PathLike) or hasattr(sources, "read")
+    several = not isinstance(sources, str | os.PathLike) and not hasattr(sources, "read")
     found: list[Source] = []
-    for source in [sources] if one else sources:  # type: ignore[list-item, union-attr]
+    for source in cast(Iterable[Source], sources if several else [sources]):
         if isinstance(source, str | os.PathLike) and (folder := Path(source)).is_dir():
             below = (path for path in sorted(folder.rglob("*")) if path.is_file())
             visible = [path for path in below if not any(p.startswith(".") for p in path.relative_to(folder).parts)]

@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import regex
 
@@ -98,7 +99,7 @@ def _cells(line: str, separator: str) -> list[str] | None:
     line = line.strip(" ")
     if line[0] == separator == line[1:].lstrip(" ")[:1] and separator != "\t":  # the separator is the code
         return [separator, line[1:].lstrip(" ")[1:].strip()]
-    quoting = csv.QUOTE_MINIMAL if line.count('"') > 1 else csv.QUOTE_NONE
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if line.count('"') > 1 else csv.QUOTE_NONE
     try:
         cells = [
             c.strip() for c in next(csv.reader([line], delimiter=separator, quoting=quoting, skipinitialspace=True))

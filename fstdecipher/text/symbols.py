@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain, count, pairwise
 
 import numpy as np
 from scipy import sparse
@@ -74,14 +74,14 @@ class Text:
 
     def lines(self) -> list[Ints]:
         ends = self.boundaries
-        return [self.tokens[begin + 1 : end] for begin, end in zip(ends[:-1], ends[1:], strict=True)]
+        return [self.tokens[begin + 1 : end] for begin, end in pairwise(ends)]
 
     def shards(self, count: int) -> list[Ints]:
         """About equal runs of whole lines, each between boundaries."""
         cuts = np.unique(
             self.boundaries[np.searchsorted(self.boundaries, np.linspace(0, len(self.tokens) - 1, count + 1))]
         )
-        return [self.tokens[begin : end + 1] for begin, end in zip(cuts[:-1], cuts[1:], strict=True)]
+        return [self.tokens[begin : end + 1] for begin, end in pairwise(cuts)]
 
     def pair_counts(self) -> sparse.csr_array:
         """How often each symbol is followed by each other one."""

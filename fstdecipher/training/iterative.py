@@ -87,7 +87,8 @@ def _with_unknowns(weights: Floats, code_counts: Floats) -> Floats:
     weights[0] = weights.max(axis=0)
     weights[:, 0] = code_counts * 0.1 + 1e-3
     weights[0, 0] += code_counts.sum()
-    return weights / weights.sum(axis=0)
+    weights /= weights.sum(axis=0)
+    return weights
 
 
 def _carried_over(fresh: Floats, earlier: Channel, codes: Ints, words: Ints) -> Floats:

@@ -20,6 +20,7 @@ _ONE_TO_ONE_ROUNDS = 6
 _HOMOPHONIC_MOVES = [30_000, 30_000, 60_000, 150_000, 150_000, 300_000, 300_000, 300_000, 600_000, 600_000, 600_000]
 _HOMOPHONIC_HEAT = [(3.2, 2.3), (2.9, 2.2), (3.6, 2.1), (3.0, 2.4)]  # for 5.5 occurrences of each symbol
 _ALIKE = 0.85
+_CONVINCING = 0.3  # nats a symbol
 
 Run = tuple[Constraints, Found]
 
@@ -34,7 +35,7 @@ def search_keys(problem: Problem, keys: LetterKeys, placements: list[Constraints
     with task("Searching keys", rounds) as advance:
         # Runs that the user asked for are made whether or not they agree.
         for number in range(10**9 if options.restarts or options.time_limit else rounds):
-            count = max(8 if homophonic else 40, len(placements))
+            count = max(_runs_per_round(keys), len(placements))
             count = min(count, options.restarts - len(runs)) if options.restarts else count
             new = _letter_runs(problem, keys, list(islice(cycle(placements), count)), number, rng)
             runs += new
@@ -46,6 +47,12 @@ def search_keys(problem: Problem, keys: LetterKeys, placements: list[Constraints
             if problem.must_stop or (len(runs) >= options.restarts if options.restarts else agreed):
                 break
     return sorted([*polished, *(found for _, found in runs)], key=lambda found: -found.score), len(runs)
+
+
+def _runs_per_round(keys: LetterKeys) -> int:
+    if keys.puzzle.homophonic or len(keys.puzzle.tokens) > 300:
+        return 8
+    return 24 if keys.spaced else 100
 
 
 def _letter_runs(
@@ -77,7 +84,7 @@ def _schedule(keys: LetterKeys, number: int, index: int, seed: int) -> Schedule:
     """A move's gain grows with the occurrences that it changes, and so must the temperature."""
     length = len(keys.puzzle.tokens)
     if not keys.puzzle.homophonic:
-        return Schedule(10_000, 0.5 * math.sqrt(length), 1.0, seed)
+        return Schedule(6000, 0.3 * math.sqrt(length), 0.18 * math.sqrt(length), seed)
     occurrences = length / len(keys.puzzle.counts)
     heat = math.sqrt(max(occurrences, 4) / 5.5)
     hot, cold = _HOMOPHONIC_HEAT[index % len(_HOMOPHONIC_HEAT)]
@@ -110,8 +117,10 @@ def _agree(keys: LetterKeys, best: Found, runs: list[Run], polished: list[Found]
     alike = sum(keys.overlap(best.key, found.key) >= _ALIKE for _, found in runs)
     if keys.puzzle.homophonic:
         return alike >= 2
+    if keys.gain(best) < _CONVINCING * len(keys.puzzle.tokens):
+        return False  # runs can agree on nonsense when the right key is a needle
     repeats = sum(found.score > best.score - 1e-6 for found in polished)
-    return (alike >= 4 and len(keys.puzzle.tokens) > 100) or repeats >= (2 if keys.spaced or alike >= 2 else 3)
+    return (alike >= 3 and len(keys.puzzle.tokens) > 100) or repeats >= (2 if keys.spaced or alike >= 2 else 3)
 
 
 def guess_letters(keys: LetterKeys, known: Constraints) -> Ints:

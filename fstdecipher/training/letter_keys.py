@@ -10,11 +10,11 @@ from fstdecipher.channel.constraints import FREE, Constraints
 from fstdecipher.engines.annealing import Puzzle, Words, anneal, neighbours
 from fstdecipher.engines.chance import Schedule
 from fstdecipher.engines.gibbs import Touches, anneal_homophones
-from fstdecipher.engines.spelling import Chart
 from fstdecipher.errors import DecipherError
 from fstdecipher.lm.backoff import NgramModel
-from fstdecipher.lm.letter_table import LetterTable
+from fstdecipher.lm.letter_table import UNREADABLE, LetterTable
 from fstdecipher.lm.lexicon import Lexicon
+from fstdecipher.lm.marginals import with_order
 from fstdecipher.text.symbols import BOUNDARY, FIRST, SPACE, UNKNOWN, Text
 
 # A homophonic key has room to bend a writer's slips into words, so words count for less there.
@@ -30,6 +30,7 @@ class LetterKeys:
     def __init__(self, lm: NgramModel, words: NgramModel | None, cipher: Text, *, homophonic: bool) -> None:
         letters = np.array([number for letter, number in lm.numbers.items() if letter != SPACE])
         self.puzzle = Puzzle.of(_excerpt(cipher), len(cipher.symbols), LetterTable.of(lm), letters, homophonic)
+        self._coarse = self.puzzle if homophonic else self.puzzle._replace(table=LetterTable.of(with_order(lm, 3), 7.0))
         weight = 0.0 if words is None else _HOMOPHONIC_WORD_WEIGHT if homophonic else _WORD_WEIGHT
         words = words or lm  # with a weight of 0 any model will do
         lexicon = Lexicon.of(words, lm)
@@ -56,35 +57,38 @@ class LetterKeys:
 
     @staticmethod
     def movable(known: Constraints) -> Bools:
-        return (known.word_of == FREE) & (np.arange(len(known.word_of)) >= FIRST)
+        return np.asarray((known.word_of == FREE) & (np.arange(len(known.word_of)) >= FIRST))
 
     def by_letters(self, key: Ints, known: Constraints, schedule: Schedule) -> Found:
         """Anneal under the letter model alone, which is fast, and score the result in full."""
         if self.puzzle.homophonic:
             key = anneal_homophones(self.puzzle, self.touches, key, np.flatnonzero(self.movable(known)), schedule)
         else:
-            key, _ = anneal(self.puzzle, self._letters_only, key, self.movable(known), schedule, self._chart())
+            # Trigrams make a smooth landscape, in which the right valley is easier to find.
+            key, _ = anneal(self._coarse, self._letters_only, key, self.movable(known), schedule)
+            quench = schedule._replace(moves=schedule.moves // 3, cold=1.0)
+            key, _ = anneal(self.puzzle, self._letters_only, key, self.movable(known), quench)
         return self.scored(key)
 
     def by_words(self, key: Ints, known: Constraints, schedule: Schedule) -> Found:
         words = self._with_words if self.puzzle.homophonic else self._with_guesses
-        return Found(*anneal(self.puzzle, words, key, self.movable(known), schedule, self._chart()))
+        return Found(*anneal(self.puzzle, words, key, self.movable(known), schedule))
 
     def scored(self, key: Ints) -> Found:
         nothing = np.zeros(len(key), np.bool_)
-        return Found(*anneal(self.puzzle, self._with_words, key, nothing, Schedule(0, 1.0, 1.0, 0), self._chart()))
+        return Found(*anneal(self.puzzle, self._with_words, key, nothing, Schedule(0, 1.0, 1.0, 0)))
 
     def neighbours(self, key: Ints, known: Constraints) -> list[Found]:
-        return [
-            Found(*near) for near in neighbours(self.puzzle, self._with_words, key, self.movable(known), self._chart())
-        ]
+        return [Found(*near) for near in neighbours(self.puzzle, self._with_words, key, self.movable(known))]
+
+    def gain(self, found: Found) -> float:
+        """The reading's log odds against the cipher's symbols being drawn independently."""
+        counts = self.puzzle.counts[FIRST:]
+        return float(found.score - counts @ np.log(counts / counts.sum()) + UNREADABLE * self.puzzle.counts[UNKNOWN])
 
     def overlap(self, first: Ints, second: Ints) -> float:
         """The share of letters that two keys read alike."""
         return float(np.average(first[FIRST:] == second[FIRST:], weights=self.puzzle.counts[FIRST:]))
-
-    def _chart(self) -> Chart:
-        return Chart.empty(len(self.puzzle.tokens), 1)
 
 
 def _guesses(words: NgramModel, lexicon: Lexicon) -> Ints:

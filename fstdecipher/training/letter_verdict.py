@@ -58,9 +58,9 @@ def judge_letters(keys: LetterKeys, pool: list[Found], known: Constraints) -> Ju
 
 def evidence(keys: LetterKeys, pool: list[Found], known: Constraints) -> Evidence:
     counts, best = keys.puzzle.counts[FIRST:], pool[0]
-    gain = best.score - float(counts @ np.log(counts / counts.sum())) + 2.5 * keys.puzzle.counts[1]
+    gain = keys.gain(best)
     sure = _posteriors(keys, pool)[np.arange(len(best.key)), best.key]
-    doubt = math.sqrt(max(1 - np.average(sure[FIRST:], weights=counts), 0))
+    doubt = math.sqrt(max(1 - float(np.average(sure[FIRST:], weights=counts)), 0))
     surplus = gain - _key_cost(keys, int(keys.movable(known).sum()))
     return Evidence(1.0, math.asinh(surplus / 30), min(gain / counts.sum(), 0.8), doubt)
 

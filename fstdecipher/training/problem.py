@@ -72,6 +72,8 @@ class Problem:
     known: Constraints
     earlier_key: Ints | None = None
     """Each code's word, or FREE, in the model that --init names."""
+    corpus: Text | None = None
+    """The text that the model was counted from, in the model's numbers."""
     stages: list[Stage] = field(default_factory=list)
     started: float = field(default_factory=time.monotonic)
 

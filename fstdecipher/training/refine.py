@@ -1,6 +1,6 @@
 """Refinement: hold the neighbours at the current key, score every word for each code, and let the codes compete."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -12,11 +12,16 @@ from fstdecipher.channel.matching import competing_scores
 from fstdecipher.engines.context import ContextScorer
 from fstdecipher.lm.backoff import NgramModel
 from fstdecipher.lm.marginals import ranked_words, word_frequencies
+from fstdecipher.lm.vectors import Vectors
 from fstdecipher.text.symbols import FIRST, UNKNOWN, Text
 
-SHORTLIST = 40
+Evidence = TypeVar("Evidence", Floats, sparse.csr_array)
+
+SHORTLIST = 50
 TRUST = 0.8
 """The weight of the context's evidence: n-grams repeat themselves, and the neighbours may be misread."""
+VECTORS_SHARE, VECTORS_WEIGHT = 0.3, 0.45
+"""What n-grams give up of that weight when there are word vectors, and what those get."""
 DISPERSION = 3.0
 """The shape of the gamma prior on a word's frequency in the plaintext, around its frequency in the model."""
 HOMOPHONE_LOG_ODDS = -2.0
@@ -39,30 +44,42 @@ class Ranking(NamedTuple):
 
 
 class Refiner:
-    def __init__(self, lm: NgramModel, cipher: Text, known: Constraints) -> None:
+    def __init__(
+        self, lm: NgramModel, cipher: Text, known: Constraints, corpus: Text | None = None, seed: int = 0
+    ) -> None:
+        """With the `corpus` that the model was counted from, word vectors have a say too."""
         ranked = ranked_words(lm)
         # A rarer word would hardly ever win, but one that the user gave still tells of its neighbours.
         wanted = np.arange(len(ranked)) < 5000 + 2 * (cipher.types + known.taken.sum())
         self._words = ranked[wanted | np.isin(ranked, known.word_of)]
-        self._scorer = ContextScorer(lm, self._words, cipher)
-        self._counts = cipher.counts
+        self._index = np.full(len(ranked), UNKNOWN, np.int32)
+        self._index[self._words] = np.arange(len(self._words))
+        self._cipher, self._scorer = cipher, ContextScorer(lm, self._words, cipher)
+        self._vectors = Vectors.train(self._index[corpus.tokens], len(self._words), seed) if corpus else None
+        self._trust = TRUST - VECTORS_SHARE if corpus else TRUST
         self._frames: sparse.csr_array | None = None
-        frequencies = word_frequencies(lm)[self._words]
+        self._contexts: Floats | None = None
+
         self.expected_counts = word_frequencies(lm) * len(cipher.tokens)
         # The model's own frequency is taken out of the score, and a negative binomial's put in its place.
-        self._per_token = -np.log(frequencies) - np.log1p(DISPERSION / self.expected_counts[self._words]) / TRUST
+        prior = -np.log1p(DISPERSION / self.expected_counts[self._words])
+        self._per_token = prior / self._trust - np.log(word_frequencies(lm)[self._words])
 
     def rank(self, key: Ints, known: Constraints, may_share: Bools, memory: float = 0.0) -> Ranking:
         """Rank words for the free codes. `memory` is the weight of earlier keys' contexts; it stops oscillation."""
-        frames = self._scorer.frames(key)
-        self._frames = frames if self._frames is None else (1 - memory) * frames + memory * self._frames
+        self._frames = _blend(self._scorer.frames(key), self._frames, memory)
         codes = FIRST + np.flatnonzero(known.word_of[FIRST:] == FREE)
         per_code = np.where(known.taken[self._words], _OUT_OF_REACH, 0.0)
         length = min(SHORTLIST, len(self._words) - FIRST)
         best, scores = self._scorer.shortlists(self._frames, codes, self._per_token, per_code, length)
-        words, scores = self._words[best], TRUST * (scores - scores[:, :1])
+        scores *= self._trust
+        if self._vectors:
+            tokens = self._cipher.tokens
+            self._contexts = _blend(self._vectors.contexts(tokens, self._index[key[tokens]]), self._contexts, memory)
+            scores += VECTORS_WEIGHT * self._vectors.scores(self._contexts[codes], best)
+        words, scores = self._words[best], scores - scores.max(axis=1, keepdims=True)
 
-        available = scores > _OUT_OF_REACH / 2
+        available = scores > _OUT_OF_REACH / 10
         unlisted = np.where(available, scores, 0).min(axis=1) + (1 if length == SHORTLIST else -10)
         sharing = np.where(may_share[codes, None], self._sharing_odds(key, codes, words), -np.inf)
         scores = competing_scores(words, scores, unlisted, sharing)
@@ -71,11 +88,17 @@ class Refiner:
 
     def _sharing_odds(self, key: Ints, codes: Ints, words: Ints) -> Floats:
         """The codes of one word tend to be about equally common."""
-        own = self._counts[codes, None].astype(float)
-        others = np.bincount(key, self._counts, len(self.expected_counts))[words] - own * (key[codes, None] == words)
+        own = self._cipher.counts[codes, None].astype(float)
+        others = np.bincount(key, self._cipher.counts, len(self.expected_counts))[words] - own * (
+            key[codes, None] == words
+        )
         rivals = np.bincount(key, minlength=len(self.expected_counts))[words] - (key[codes, None] == words)
         typical = np.maximum(others, 1) / np.maximum(rivals, 1)
         return np.asarray(HOMOPHONE_LOG_ODDS + DISPERSION * np.log(4 * own * typical / (own + typical) ** 2))
+
+
+def _blend(new: Evidence, old: Evidence | None, memory: float) -> Evidence:
+    return new if old is None or not memory else (1 - memory) * new + memory * old
 
 
 def complete_key(known: Constraints, guesses: Ints) -> Ints:

@@ -38,7 +38,8 @@ def solve_words(problem: Problem) -> Outcome:
     if homophonic and options.homophones == "auto":
         log.info("Some words have several codes, so the key may be homophonic; --homophones no forbids that.")
     known = known.shared() if homophonic else known
-    refiner, may_share = Refiner(problem.lm, cipher, known), np.full(len(key), homophonic)
+    corpus = problem.corpus if options.method == "refine" and not problem.must_stop else None
+    refiner, may_share = Refiner(problem.lm, cipher, known, corpus, options.seed), np.full(len(key), homophonic)
 
     if options.method == "refine":
         key = _refine(problem, refiner, neighbours, key, known, may_share)
