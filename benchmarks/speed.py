@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -45,6 +46,13 @@ def random_start(lm: NgramModel, cipher: Text) -> Channel:
     return known.channel(weights)
 
 
+def interpolated_acceptor(lm: NgramModel) -> pynini.Fst:
+    """BaumWelch reads back-off as a plain epsilon. With only the discounted mass on bigram arcs, its sums are exact."""
+    probs, bigrams = np.exp(lm.log_prob, dtype=float), lm.levels[1]
+    probs[bigrams] -= np.exp(lm.log_backoff[lm.history[bigrams]]) * probs[lm.word[bigrams]]
+    return backoff_lm_acceptor(replace(lm, log_prob=np.log(probs)))
+
+
 def train_ours(engine: str, lm: NgramModel, cipher: Text, channel: Channel, iterations: int) -> np.ndarray:
     count = engine_named(engine).line_counter(lm, cipher)
     for _ in range(iterations):
@@ -53,11 +61,11 @@ def train_ours(engine: str, lm: NgramModel, cipher: Text, channel: Channel, iter
 
 
 def train_baumwelch(lm: pynini.Fst, cipher: Text, start: Channel, iterations: int) -> tuple[np.ndarray, float]:
-    """The channel, and the seconds that the program ran."""
+    """The channel, and the seconds that the program ran. With standard arcs it would do Viterbi training."""
     with tempfile.TemporaryDirectory() as folder:
-        lm.write(f"{folder}/lm.fst")
-        channel_transducer(start, "standard").arcsort().write(f"{folder}/start.fst")
-        write_far(cipher, f"{folder}/cipher.far")
+        pynini.arcmap(lm, map_type="to_log").write(f"{folder}/lm.fst")
+        channel_transducer(start, "log").arcsort().write(f"{folder}/start.fst")
+        write_far(cipher, f"{folder}/cipher.far", "log")
         flags = f"--alpha=0 --batch_size=0 --delta=0 --max_iters={iterations} lm.fst cipher.far start.fst out.fst"
         began = time.perf_counter()
         subprocess.run(["baumwelchtrain", *flags.split()], cwd=folder, check=True, capture_output=True)
@@ -92,10 +100,10 @@ def main() -> None:
         "fast engine (median of 21)": sorted((timed("fast", lm, *work) for _ in range(21)), key=lambda run: run[1])[10],
         "wfst engine": timed("wfst", lm, *work),
         "BaumWelch, dense LM": train_baumwelch(dense, *work),
-        "BaumWelch, back-off LM": train_baumwelch(backoff_lm_acceptor(lm), *work),
+        "BaumWelch, interpolated LM": train_baumwelch(interpolated_acceptor(lm), *work),
     }
     print(
-        f"{cipher.length:,} tokens, {cipher.types} codes, {len(lm.words) - FIRST} words, {arguments.iterations} iterations"
+        f"{cipher.length:,} tokens, {cipher.types} x {len(lm.words) - FIRST} types, {arguments.iterations} iterations"
     )
     print("| | Seconds | Tokens a second | The fast engine is faster by | Largest difference in P(code given word) |")
     print("|---|---|---|---|---|")

@@ -120,7 +120,7 @@ def decode(
 
 
 def export(model: Model | FilePath, folder: FilePath, ciphers: Sources = (), *, reading: Reading | None = None) -> None:
-    """Write lm.fst and channel.fst for OpenFst. Given ciphers, write cipher.far too, and the channel for their codes."""
+    """Write lm.fst and channel.fst for OpenFst. Given ciphers, write cipher.far and the channel for their codes."""
     from fstdecipher.wfst.export import write_machines  # pynini is slow to import
 
     model, cipher = model if isinstance(model, Model) else load_model(model), None

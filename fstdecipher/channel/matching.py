@@ -5,7 +5,7 @@ import numpy as np
 from fstdecipher.arrays import Floats, Ints, group_starts
 from fstdecipher.compiled import kernel
 
-_SWEEPS = 20
+_SWEEPS = 12
 
 
 def competing_scores(words: Ints, scores: Floats, unmatched: Floats, sharing: Floats) -> Floats:

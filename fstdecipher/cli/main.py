@@ -168,7 +168,8 @@ def score(reading: str, reference: str, as_json: bool, **settings: Any) -> None:
     """
     with watching():
         found = fstdecipher.score(reading, reference, **settings)
-        table = f"tokens {found.token_accuracy:5.1f}% of {found.tokens:,}\ntypes  {found.type_accuracy:5.1f}% of {found.types:,}"
+        table = f"tokens {found.token_accuracy:5.1f}% of {found.tokens:,}\n"
+        table += f"types  {found.type_accuracy:5.1f}% of {found.types:,}"
         emit((json.dumps(vars(found)) if as_json else table) + "\n", None)
 
 

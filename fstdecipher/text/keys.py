@@ -78,7 +78,8 @@ def read_key(path: FilePath, encoding: str | None = None) -> dict[str, str]:
         # Hand-typed keys mix their separators.
         if not (row := rows[number] or next(filter(None, (_cells(line, other) for other in "\t=,")), None)):
             raise DecipherError(
-                f"{path}, line {number}: {line[:40]!r} is not a code and its meaning. Part them with a tab, a comma or =."
+                f"{path}, line {number}: {line[:40]!r} is not a code and its meaning. "
+                "Part them with a tab, a comma or =."
             )
         code, plain = _unguard(row[0]), _unguard(row[1])
         if plain not in ("", "?") and fold(key.setdefault(code, plain)) != fold(plain):

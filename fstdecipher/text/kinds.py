@@ -14,7 +14,7 @@ def stand_for_words(sheets: list[Sheet], vocabulary: int) -> bool:
     if not vocabulary or not all(sheet.tokens for sheet in sheets):
         return False
     counts = Counter(symbol for sheet in sheets for symbol in sheet.symbols)
-    types, (first, second, *_) = len(counts), [*(count for _, count in counts.most_common(2)), 0]
+    types, (first, second, *_) = len(counts), [*(count for _, count in counts.most_common(2)), 0, 0]
     if vocabulary < 500 or types > _MOST_HOMOPHONES:  # so small a corpus cannot be meant for letters
         return True
     if sum(count == 1 for count in counts.values()) > 0.6 * types and types > 30:

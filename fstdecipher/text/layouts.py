@@ -119,10 +119,16 @@ def _are_tokens(sample: str) -> bool:
     words = sample.split()
     if _delimiter(sample) or sum(len(word) == 1 or word[0] == word[-1] == '"' for word in words) > 0.8 * len(words):
         return True
-    if regex.fullmatch(rf"(?:{_NUMBER_RUN}|\d{{1,2}}|[\s,.!?/])++", sample) and regex.search(r"\d[-.\s]+\d", sample):
+    if (
+        regex.fullmatch(r"[-\d\s,.!?/]+", sample)
+        and regex.search(r"\d[-.\s]+\d", sample)
+        and not regex.search(r"\d{4}", sample)
+    ):
         return True
-    if len(words) < 4 or sum(map(len, words)) > 12 * len(words):
+    if sum(map(len, words)) > 12 * len(words):
         return False
+    if len(words) < 4:
+        return len(words) > 1 and all(map(str.isdigit, words))
     lengths = Counter(map(len, words))
     if _are_numbers(words) and (sum(map(str.isdigit, words)) > 0.4 * len(words) or _repeats(words) > 0.25):
         return True
@@ -132,7 +138,7 @@ def _are_tokens(sample: str) -> bool:
 
 
 def _is_spelled(words: list[str]) -> bool:
-    """Whether tokens look like a language's words under a letter key: few letters, uneven, and the common words short."""
+    """Whether tokens look like words under a letter key: uneven letters, and the common words short."""
     counts = Counter(regex.sub(r"^\p{P}+|\p{P}+$", "", word.lower()) for word in words)
     characters = Counter("".join(counts))
     total = characters.total()

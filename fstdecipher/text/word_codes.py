@@ -56,18 +56,21 @@ def clear_words(symbols: list[str], is_word: IsWord) -> dict[str, str]:
 
 
 def word_stream(sheet: Sheet) -> Iterator[str]:
-    """Sentences end at stops if the cipher has them, and else at line ends, unless the lines are merely wrapped."""
-    stops = {gap for gap in set(sheet.gaps) if regex.search(r"[.!?]|\n\n", gap)}
-    line_ends = [at for at, gap in enumerate(sheet.gaps[1:]) if "\n" in gap]
-    widths = np.diff(
-        np.cumsum([0, *(len(symbol) + 1 for symbol in sheet.symbols)])[[0, *np.add(line_ends, 1, dtype=int)]]
-    )
-    wrapped = len(widths) > 10 and np.subtract(*np.percentile(widths, [75, 25])) <= 0.12 * np.median(widths)
-    if wrapped:
-        stops = {gap for gap in stops if gap.strip()}
-    ends = stops if wrapped else stops | {gap for gap in set(sheet.gaps) if "\n" in gap}
+    """Sentences end at stops, and at line ends unless the lines are merely wrapped."""
+    end = r"[.!?]" if _is_wrapped(sheet) else r"[.!?\n]"
+    ends = {gap for gap in set(sheet.gaps) if regex.search(end, gap)}
     for symbol, gap in zip(sheet.symbols, sheet.gaps[1:], strict=True):
         yield symbol
         if gap in ends:
             yield BOUNDARY_MARK
     yield BOUNDARY_MARK
+
+
+def _is_wrapped(sheet: Sheet) -> bool:
+    """Sentences vary in length; wrapped lines hardly do."""
+    line_ends = np.flatnonzero(["\n" in gap for gap in sheet.gaps[1:]])
+    if len(line_ends) < 10:
+        return False
+    widths = np.diff(np.cumsum([len(symbol) + 1 for symbol in sheet.symbols])[line_ends])
+    short, median, long = np.percentile(widths, [25, 50, 75])
+    return bool(long - short <= 0.12 * median)

@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from fstdecipher.arrays import Floats, Ints
 from fstdecipher.channel.constraints import FREE, Constraints
@@ -17,6 +18,7 @@ from fstdecipher.training.problem import Problem
 
 SPARE_WORDS = 1.3  # words per code in a stage, since ranks differ between two texts
 PRUNE_BELOW = 1e-6
+DAMPING = 0.7
 FRESH_SHARE = 0.02  # of a trained word's probability, spread again so that it can change its mind
 
 
@@ -69,7 +71,7 @@ def _train_stage(
     if len(codes) * len(words) > MAX_PARAMETERS:
         raise DecipherError(f"A stage of {size:,} codes has over {MAX_PARAMETERS:,} parameters. Lower --max-top.")
     source, pairs = problem.pair_model.restricted(vocabulary), problem.cipher.top(size).pair_counts()
-    count = problem.engine.pair_counter(source, pairs)
+    count = problem.engine.pair_counter(source, _damped(pairs) if problem.options.method == "refine" else pairs)
     iterations = problem.options.iterations or int(np.clip(12_000 / size, 15, 200))
 
     def train(weights: Floats) -> Fit:
@@ -79,6 +81,15 @@ def _train_stage(
         return run_em(problem, count, known.channel(weights), iterations, PRUNE_BELOW)
 
     return likeliest(problem, map(train, problem.starts(restarts, source, pairs, codes, words, vocabulary)))
+
+
+def _damped(pairs: sparse.csr_array) -> sparse.csr_array:
+    """A text repeats its own pet phrases, so the tenth occurrence of a pair says less than the first."""
+    damped = pairs.tocoo(copy=True)
+    ordinary = np.minimum(*damped.coords) >= FIRST
+    counts = damped.data[ordinary]
+    damped.data[ordinary] = counts**DAMPING * counts.sum() / max((counts**DAMPING).sum(), 1)
+    return damped.tocsr()
 
 
 def _with_unknowns(weights: Floats, code_counts: Floats) -> Floats:

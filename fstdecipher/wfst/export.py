@@ -13,6 +13,7 @@ from fstdecipher.errors import DecipherError
 from fstdecipher.lm.backoff import NgramModel
 from fstdecipher.text.files import FilePath, replacing
 from fstdecipher.text.symbols import Text
+from fstdecipher.wfst.flat import ArcType
 from fstdecipher.wfst.machines import backoff_lm_acceptor, channel_transducer, line_acceptor
 
 
@@ -55,14 +56,14 @@ def write_fst(fst: pynini.Fst, path: FilePath) -> None:
         file.write(fst.write_to_string())
 
 
-def write_far(cipher: Text, path: FilePath) -> None:
+def write_far(cipher: Text, path: FilePath, arc_type: ArcType = "standard") -> None:
     """One acceptor per line. As in OpenFst's own archives, only the first carries the symbol table."""
     table = symbol_table(cipher.symbols, "cipher")
     with tempfile.TemporaryDirectory() as folder:
         draft = Path(folder) / "cipher.far"
-        writer = pywrapfst.FarWriter.create(str(draft))
+        writer = pywrapfst.FarWriter.create(str(draft), arc_type)
         for number, line in enumerate(cipher.lines(), 1):
-            fst = line_acceptor(line, "standard")
+            fst = line_acceptor(line, arc_type)
             if number == 1:
                 fst.set_input_symbols(table).set_output_symbols(table)
             writer[f"{number:09}"] = fst  # an archive drops keys that are out of order

@@ -11,10 +11,10 @@ import pynini
 
 from fstdecipher.arrays import Floats, Ints, group_of_each, group_starts
 
-ArcType = Literal["standard", "log64"]
+ArcType = Literal["standard", "log", "log64"]
 
 _MAGIC, _VERSION, _EXPANDED_AND_MUTABLE = 2125659606, 2, 3
-_WEIGHTS = {"standard": "<f4", "log64": "<f8"}
+_WEIGHTS = {"standard": "<f4", "log": "<f4", "log64": "<f8"}
 
 
 class Arcs(NamedTuple):

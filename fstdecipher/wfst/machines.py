@@ -6,6 +6,7 @@ import pynini
 from fstdecipher.arrays import Floats, Ints
 from fstdecipher.channel.table import Channel
 from fstdecipher.lm.backoff import ROOT, NgramModel, follow_all
+from fstdecipher.lm.lexicon import NONE, Lexicon
 from fstdecipher.lm.marginals import PairModel
 from fstdecipher.text.symbols import BOUNDARY
 from fstdecipher.wfst.flat import Arcs, ArcType, build_fst
@@ -86,3 +87,17 @@ def line_acceptor(labels: Ints, arc_type: ArcType) -> pynini.Fst:
 
 def _costs(probs: Floats) -> Floats:
     return -np.log(np.maximum(probs, 1e-300))
+
+
+def spelling_transducer(lexicon: Lexicon) -> pynini.Fst:
+    """Words to their letters, each followed by a word break if the alphabet has one."""
+    words = np.flatnonzero(np.diff(lexicon.starts))
+    letters, ends = lexicon.letters, lexicon.starts[words + 1]
+    if lexicon.space != NONE:
+        letters, ends = np.insert(letters, ends, lexicon.space), ends + np.arange(1, len(words) + 1)
+    # Arc i leads to state i + 1, but each word leaves from state 0 and comes back to it.
+    begins, source, inputs = np.r_[0, ends[:-1]], np.arange(len(letters)), np.zeros(len(letters), int)
+    target = source + 1
+    source[begins], target[ends - 1], inputs[begins] = 0, 0, words
+    finals = np.r_[0, np.full(len(letters), np.inf)]
+    return build_fst(Arcs(source, inputs, letters, np.zeros(len(letters)), target), finals, "standard").connect()

@@ -1,0 +1,75 @@
+"""The rounds of refinement: settle, anneal, and settle again."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from fstdecipher.arrays import Bools, Ints
+from fstdecipher.channel.constraints import Constraints
+from fstdecipher.channel.table import Channel
+from fstdecipher.progress import track
+from fstdecipher.text.symbols import UNKNOWN
+from fstdecipher.training.homophones import Neighbours
+from fstdecipher.training.problem import Problem
+from fstdecipher.training.refine import Refiner
+
+_ANNEALED_CODES = 2500
+_HEAT = 3.0  # times the root of a code's count
+_MELTED = 0.02  # nats a token
+
+
+@dataclass
+class KeyRefinement:
+    problem: Problem
+    refiner: Refiner
+    neighbours: Neighbours
+    known: Constraints
+    may_share: Bools
+
+    def run(self, key: Ints) -> Ints:
+        began, cipher = time.monotonic(), self.problem.cipher
+        # While most rare codes are unread, contexts are lopsided, so the commonest codes wait a round.
+        key = self._round(key, held=np.flatnonzero(key[:100] != UNKNOWN), memory=0)
+        settled = self._stage("Refinement", self._round(key, memory=0), [0.0] * 2, began)
+        if self.problem.must_stop:
+            return settled
+
+        # Across domains wrong words prop each other up, as "i" for "we" with "my" for "our", and no one change helps.
+        cooling = np.linspace(_HEAT, 0, 20 if cipher.length < 100_000 else 10, endpoint=False).tolist()
+        annealed = self._stage("Annealing", settled, cooling + [0.0] * 4, time.monotonic())
+        melted = self._log_likelihood(annealed) < self._log_likelihood(settled) - _MELTED * cipher.length
+        return settled if melted else annealed
+
+    def _stage(self, name: str, key: Ints, heats: list[float], began: float) -> Ints:
+        rare, rounds = np.arange(_ANNEALED_CODES, len(key)), 0
+        for heat in track(heats, name):
+            if self.problem.must_stop:
+                break
+            key, rounds = self._round(key, held=rare if heat else None, heat=heat, seed=rounds), rounds + 1
+        self.problem.report(name, self._channel(key), self.known.fixed_count, rounds, self._log_likelihood(key), began)
+        return key
+
+    def _round(self, key: Ints, held: Ints | None = None, memory: float = 0.5, heat: float = 0, seed: int = 0) -> Ints:
+        """Give each code that is not held its best word, or with `heat` one drawn at random."""
+        may_share = self.may_share.copy()
+        # A held common code keeps its word to itself; a held rare one is only a guess.
+        known = (
+            self.known if held is None else self.known.fixing(held, key[held], exclusive=not (heat or may_share.any()))
+        )
+        if may_share.any():
+            may_share[self.neighbours.twins_and_strangers(key)[1]] = False
+            self.may_share &= may_share | bool(heat)  # strangers stay apart, unless chance put them together
+        ranking = self.refiner.rank(key, known, may_share, memory)
+        noise = np.random.default_rng([self.problem.options.seed, seed]).gumbel(size=ranking.words.shape)
+        scores = ranking.scores + heat * np.sqrt(self.problem.cipher.counts[ranking.codes, None]) * noise
+        key = key.copy()
+        key[ranking.codes] = ranking.words[np.arange(len(scores)), scores.argmax(axis=1)]
+        return key
+
+    def _channel(self, key: Ints) -> Channel:
+        return Channel.from_key(key, self.problem.cipher.counts, len(self.problem.lm.words))
+
+    def _log_likelihood(self, key: Ints) -> float:
+        lm, cipher = self.problem.lm, self.problem.cipher
+        return float(lm.log_probs(key[cipher.tokens]).sum() + cipher.counts @ np.log(self._channel(key).probs))
