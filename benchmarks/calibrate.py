@@ -14,10 +14,10 @@ from fstdecipher.presets import grammar
 from fstdecipher.training import letter_verdict, word_verdict
 
 
-def logistic(signs: np.ndarray, right: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def logistic(signs: np.ndarray, right: np.ndarray, weights: np.ndarray, ridge: float = 2e-5) -> np.ndarray:
     def loss(model: np.ndarray) -> float:
         return (
-            weights @ np.logaddexp(0, np.where(right, -1, 1) * (signs @ model)) / weights.sum() + 2e-5 * model @ model
+            weights @ np.logaddexp(0, np.where(right, -1, 1) * (signs @ model)) / weights.sum() + ridge * model @ model
         )
 
     return minimize(loss, np.zeros(signs.shape[1])).x
@@ -49,8 +49,8 @@ def fit_words() -> np.ndarray:
 def fit_letters() -> np.ndarray:
     signs = []
     with recording(letter_verdict, signs):
-        right = np.array([trial.accuracy >= 90 for _, trial in letter_trials(160, seed=1)])
-    return logistic(np.array(signs), right, np.ones(len(right)))
+        right = np.array([trial.accuracy >= 90 for _, trial in letter_trials(200, seed=1)])
+    return logistic(np.array(signs), right, np.ones(len(right)), ridge=1e-4)
 
 
 def main() -> None:

@@ -13,9 +13,9 @@ from fstdecipher.text.symbols import FIRST
 from fstdecipher.training.letter_keys import Found, LetterKeys
 from fstdecipher.training.problem import Judgement, Verdict
 
-SOLVED, PARTIAL = 0.9, 0.3
+SOLVED, PARTIAL = 0.95, 0.3
 """How likely it must be that nine letters in ten are right."""
-_TEMPERATURE = 1.5  # the models are surer than they should be
+_TEMPERATURE = 2.5  # the models are surer than they should be
 _REDUNDANCY = 0.9  # nats a letter that order saves in English, beyond the letters' frequencies
 _RIVALS = 4
 
@@ -61,7 +61,8 @@ def evidence(keys: LetterKeys, pool: list[Found], known: Constraints) -> Evidenc
     gain = keys.gain(best)
     sure = _posteriors(keys, pool)[np.arange(len(best.key)), best.key]
     doubt = math.sqrt(max(1 - float(np.average(sure[FIRST:], weights=counts)), 0))
-    surplus = gain - _key_cost(keys, int(keys.movable(known).sum()))
+    # A given symbol still costs half, since the letters of a crib read well whether or not it is right.
+    surplus = gain - _key_cost(keys, (int(keys.movable(known).sum()) + len(counts) - keys.spaced) // 2)
     return Evidence(1.0, math.asinh(surplus / 30), min(gain / counts.sum(), 0.8), doubt)
 
 

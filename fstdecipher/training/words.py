@@ -1,6 +1,5 @@
 """The three methods on a word cipher."""
 
-
 import numpy as np
 
 from fstdecipher.arrays import Ints

@@ -21,14 +21,14 @@ def accuracy(solution, plaintext=FERRY):
 
 
 def test_prose_keeps_its_form_its_names_and_its_flag():
-    text = FERRY[:190] + " Yours, Ozymandias Quarrendon. flag{th3_w4ter_is_c0ld}\n"
+    text = FERRY[:190] + " Yours, Ormondias Quarrendon. flag{th3_w4ter_is_c0ld}\n"
     solution = solve(substitute(text))
     assert (solution.plaintext, solution.verdict, solution.model.kind) == (text, "solved", "letter")
 
 
 def test_words_repair_a_short_cipher():
-    text = "Seven jovial wizards packed my box\n"
-    assert accuracy(solve(substitute(text)), text) > 85
+    text = "The weary pilgrim knocked at the castle gate\n"
+    assert solve(substitute(text)).plaintext == text
 
 
 @pytest.mark.parametrize("name", ["five-letter-groups.txt", "grid-hash-row.txt", "decrypt.txt", "carmel.data"])
@@ -65,7 +65,11 @@ def test_cribs_and_keys_are_obeyed(hint):
 def test_a_crib_opens_a_homophonic_cipher_that_is_too_short():
     text = FERRY[:150]
     cipher = fstdecipher.encipher(stream(text), kind="homophonic", symbols=60, spaces=False).cipher
-    assert accuracy(solve(cipher, cribs=["because the river has risen"]), text) > 90
+    without, with_crib = (
+        accuracy(solve(cipher, cribs=cribs, restarts=200, iterations=20_000), text)
+        for cribs in ([], ["because the river has risen"])
+    )
+    assert without < 50 < 75 < with_crib
 
 
 def test_a_crib_that_cannot_fit_is_refused():

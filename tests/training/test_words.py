@@ -86,7 +86,7 @@ def test_a_partial_key_is_obeyed_and_its_strays_reported(toy, method, caplog):
 
 
 def test_an_earlier_model_is_a_start(toy, toy_model):
-    assert accuracy(solve(toy, method="em", iterations=1), toy.plaintext) < 90
+    assert accuracy(solve(toy, method="em", iterations=1, init="uniform"), toy.plaintext) < 60
     assert accuracy(solve(toy, method="em", iterations=1, init=toy_model), toy.plaintext) > 97
 
 
@@ -128,7 +128,7 @@ def test_homophones_are_noticed(speeches):
 def test_words_in_clear_serve_as_context(speeches):
     plain = passage(sentences("plain"), 600)
     made = fstdecipher.encipher(stream(plain))
-    common = sorted(set(plain.split()), key=lambda word: (-plain.split().count(word), word))[:12]
+    common = sorted(set(plain.split()), key=lambda word: (-plain.split().count(word), word))[::2]
     mixed = made.cipher
     for code, word in made.key.items():
         mixed = mixed.replace(code, word) if word in common else mixed
@@ -139,7 +139,7 @@ def test_words_in_clear_serve_as_context(speeches):
         trial.counts @ [e.plain == made.key.get(e.code) and e.plain not in common for e in trial.solution.key]
         for trial in trials
     )
-    assert with_clear > without
+    assert with_clear > 1.2 * without
 
 
 def test_shuffled_and_short_ciphers_are_unsolved(speeches):
