@@ -109,14 +109,14 @@ def decode(
     exponent: float | None = None,
     mark_doubtful: bool = False,
 ) -> Solution:
-    """Read more text under a model's key. The verdict is the one from training."""
+    """Read more text under a model's key. The verdict is the one from training, unless many codes are new."""
     check_choice("engine", engine, ("fast", "wfst"))
     check_range("exponent", exponent, 0, 100)
     model = model if isinstance(model, Model) else load_model(model)
     cipher = _read_for(model, ciphers, reading or Reading())
     adapted = adapt(model if exponent is None else replace(model, _exponent=exponent), cipher)
     text = plaintext(adapted, cipher, engine, mark_doubtful=mark_doubtful)
-    return Solution(text, adapted.key, model.verdict, model.reason, model)
+    return Solution(text, adapted.key, adapted.verdict, adapted.reason, model)
 
 
 def export(model: Model | FilePath, folder: FilePath, ciphers: Sources = (), *, reading: Reading | None = None) -> None:

@@ -18,6 +18,7 @@ from fstdecipher.text.symbols import BOUNDARY, FIRST, SPACE, UNKNOWN, numbering
 from fstdecipher.training.key_search import guess_letters
 from fstdecipher.training.letter_keys import LetterKeys
 from fstdecipher.training.refine import Refiner, complete_key
+from fstdecipher.training.word_verdict import SOLVED
 from fstdecipher.training.words import guess_rest
 
 DOUBTFUL = 0.9
@@ -43,7 +44,7 @@ def adapt(model: Model, cipher: Cipher) -> Model:
     key, unseen = complete_key(known, np.zeros(FIRST, np.int32)), known.free_codes[1:]
     if len(unseen):
         log.warning(
-            "%d codes (%d tokens) were never seen, and are guessed from context.",
+            "Codes that were never seen, and are guessed from context: %d (tokens: %d).",
             len(unseen),
             text.counts[unseen].sum(),
         )
@@ -71,6 +72,9 @@ def adapt(model: Model, cipher: Cipher) -> Model:
     key_here = tuple(
         entry(code, symbol) for code, symbol in enumerate(text.symbols) if code >= FIRST and code != cipher.space
     )
+    if (new_share := text.counts[unseen].sum() / text.length) > 1 - SOLVED and model.verdict != "unsolved":
+        reason = f"{new_share:.0%} of the tokens are codes that the model never saw."
+        model = replace(model, verdict="partial" if new_share < 0.5 else "unsolved", reason=reason)
     return replace(model, key=key_here, _codes=text.symbols, _channel=channel)
 
 

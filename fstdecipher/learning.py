@@ -9,7 +9,7 @@ from fstdecipher.arrays import Ints
 from fstdecipher.channel.constraints import FREE
 from fstdecipher.channel.cribs import place_cribs
 from fstdecipher.channel.given import constraints, match_codes
-from fstdecipher.errors import OptionError
+from fstdecipher.errors import DecipherError, OptionError
 from fstdecipher.lm.backoff import NgramModel
 from fstdecipher.lm.language import Language
 from fstdecipher.model import Model, load_model
@@ -31,7 +31,7 @@ def learn(
 ) -> tuple[Model, list[Ints]]:
     """The model, and the keys of the other readings that --best asks for."""
     key = options.key if options.key is None or isinstance(options.key, Mapping) else read_key(options.key)
-    given = match_codes(key or {}, cipher)
+    given = match_codes({str(code): plain for code, plain in (key or {}).items()}, cipher)
     if cipher.of_words:
         if options.cribs or options.best > 1:
             raise OptionError("--crib and --best are for letter ciphers. For a word cipher, use --key and --save-key.")
@@ -71,6 +71,8 @@ def learn(
 def _kind(cipher: Cipher, lm: NgramModel, given: Mapping[int, str]) -> Kind:
     symbols = cipher.text.types - (cipher.space is not None)
     shared = len(set(map(fold, given.values()))) < len(given)
+    if shared and not cipher.of_words:
+        log.warning("The key gives one letter to several symbols, which only a homophonic cipher does.")
     many = shared or symbols > len(lm.numbers) - (SPACE in lm.numbers)
     kind: Kind = "word" if cipher.of_words else "homophonic" if many else "letter"
     log.info("Reading it as a %s cipher; --kind overrides that.", kind)
@@ -83,7 +85,9 @@ def _earlier_key(options: Options, cipher: Cipher, lm: NgramModel) -> Ints | Non
     earlier = {entry.code: lm.numbers.get(entry.plain, FREE) for entry in load_model(options.init).key}
     key = np.array([earlier.get(code, FREE) for code in cipher.text.symbols])
     key[:FIRST] = FREE
-    log.info("%s gives a start for %d of %d codes.", options.init, (key != FREE).sum(), cipher.text.types)
+    if (key == FREE).all():
+        raise DecipherError(f"{options.init} has none of this cipher's codes. Give --init a model under the same key.")
+    log.info("%s gives a start for %d codes.", options.init, (key != FREE).sum())
     return key
 
 

@@ -35,6 +35,7 @@ class Reading:
     def __post_init__(self) -> None:
         check_choice("layout", self.layout, get_args(Layout))
         check_choice("case-sensitive", self.case_sensitive, get_args(Choice))
+        _check_list("nulls", self.nulls)
         check_range("width", self.width, 1)
         check_range("skip-lines", self.skip_lines, 0)
 
@@ -73,6 +74,7 @@ class Options:
             check_range(name.replace("_", "-"), getattr(self, name), 0)
         for name in ("order", "train_order"):
             check_range(name.replace("_", "-"), getattr(self, name), 1, max(MAX_ORDER.values()))
+        _check_list("cribs", self.cribs)
         check_range("growth", self.growth, 1.01)
         check_range("threshold", self.threshold, 0.5, 1)
         check_range("exponent", self.exponent, 0, 100)
@@ -82,6 +84,11 @@ class Options:
     def for_kind(self, kind: Kind) -> "Options":
         preset = {name: value for name, value in grammar("presets")[kind].items() if getattr(self, name) is None}
         return replace(self, kind=kind, **preset)
+
+
+def _check_list(name: str, values: Sequence[str]) -> None:
+    if isinstance(values, str):
+        raise OptionError(f"{name} takes a list of strings. Write {name}=[{values!r}].")
 
 
 def check_choice(flag: str, value: str, choices: Sequence[str]) -> None:

@@ -27,7 +27,7 @@ def match_codes(key: Mapping[str, str], cipher: Cipher) -> dict[int, str]:
         elif fold(matched.setdefault(near[0], plain)) != fold(plain):
             raise DecipherError(f"The key reads {code} as both {plain!r} and {matched[near[0]]!r}. Keep one of them.")
     if unmatched:
-        log.warning("%d key entries match no code of the cipher: %s", len(unmatched), _some(unmatched))
+        log.warning("These key entries match no code of the cipher: %s", _some(unmatched))
     return matched
 
 
@@ -43,8 +43,7 @@ def constraints(given: Mapping[int, str], cipher: Cipher, lm: NgramModel, *, hom
 
     if strange := [plain for plain in given.values() if _word(lm, plain) == UNKNOWN]:
         log.warning(
-            "%d meanings in the key are not in the language model, so they give no context: %s",
-            len(strange),
+            "These meanings are not in the language model, so they give no context: %s",
             _some(strange),
         )
     codes_of = defaultdict(list)
@@ -68,4 +67,4 @@ def _loose(code: str) -> str:
 
 
 def _some(items: list[str]) -> str:
-    return ", ".join(items[:6]) + ", ..." * (len(items) > 6)
+    return ", ".join(items[:6]) + f" and {len(items) - 6:,} more" * (len(items) > 6)

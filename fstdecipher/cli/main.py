@@ -192,7 +192,8 @@ def export(**given: Any) -> None:
 
 def _solve(given: dict[str, Any], model_path: str | None, output: str | None) -> "Solution":
     options, reading = flags.settings(Options, given), flags.settings(Reading, given)
-    _check_outputs([model_path, output, given["save_key"]], [*given["ciphers"], *given["corpus"], given["lm"]])
+    inputs = [*given["ciphers"], *given["corpus"], given["lm"], given["key"], given["init"]]
+    _check_outputs([model_path, output, given["save_key"]], inputs)
     with finishing_on_interrupt():
         solution = fstdecipher.solve(
             given["ciphers"],

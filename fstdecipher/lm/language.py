@@ -83,7 +83,7 @@ class Language:
 
     def words(self, order: int | None = None) -> NgramModel:
         if self.of_letters:
-            raise DecipherError("--lm is a model of letters, and a word cipher needs one of words. Use --unit word.")
+            raise DecipherError("--lm is a model of letters, and a word cipher needs one of words (`fstdecipher lm`).")
         if self.corpus:
             return count_lm(self.corpus, "word", order)
         lm = self.given or builtin.english()

@@ -34,12 +34,19 @@ def words_of(text: str) -> list[str]:
 def read_corpus(sources: Source | Iterable[Source], encoding: str | None = None) -> Text:
     """The words of prose, or of files with one sentence a line."""
     files = expand_folders(sources)
-    texts = (sentence_lines(read_text(file, encoding)) for file in track(files, "Reading the corpus"))
+    texts = (sentence_lines(_read_prose(file, encoding)) for file in track(files, "Reading the corpus"))
     corpus = Text.from_stream(chain.from_iterable(chunk for text in texts for chunk in _word_chunks(text)))
     if corpus.length == 0:
         names = ", ".join(map(name_of, files[:3])) or "The corpus"
         raise DecipherError(f"{names} has no words. Give ordinary text in the language of the plaintext.")
     return corpus
+
+
+def _read_prose(file: Source, encoding: str | None) -> str:
+    text = read_text(file, encoding)
+    if regex.search(r"\\data\\\s+ngram\s", text[:10_000]):
+        raise DecipherError(f"{name_of(file)} is an ARPA language model, not text. Give it as --lm.")
+    return text
 
 
 def sentence_lines(text: str) -> str:

@@ -37,7 +37,8 @@ def expand_folders(sources: Source | Iterable[Source]) -> list[Source]:
     several = not isinstance(sources, str | os.PathLike) and not hasattr(sources, "read")
     found: list[Source] = []
     for source in cast(Iterable[Source], sources if several else [sources]):
-        if isinstance(source, str | os.PathLike) and (folder := Path(source)).is_dir():
+        if isinstance(source, str | os.PathLike) and os.path.isdir(source):  # noqa: PTH112 (Path raises on a long name)
+            folder = Path(source)
             below = (path for path in sorted(folder.rglob("*")) if path.is_file())
             visible = [path for path in below if not any(p.startswith(".") for p in path.relative_to(folder).parts)]
             if not visible:

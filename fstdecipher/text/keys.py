@@ -14,6 +14,7 @@ from fstdecipher.text.corpus import fold
 from fstdecipher.text.files import FilePath, read_text, write_text
 
 COLUMNS = ("code", "plain", "count", "confidence", "runners_up")
+_PAIR = r"([^\s,;=]++) ?= ?([\p{L}'?]++)"
 _HEADINGS = {"code", "cipher", "symbol", "ciphertext"}, {"plain", "word", "letter", "plaintext", "meaning"}
 # What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
 _NOT_KEPT_AS_TEXT = regex.compile(r"(?i)[-=+@'].*|0\d+|\d{12,}|\d+([-/.:,e]\d+)+|\d+[.%]|true|false")
@@ -64,7 +65,7 @@ def _unguard(cell: str) -> str:
 def read_key(path: FilePath, encoding: str | None = None) -> dict[str, str]:
     """The meaning of each code. A row with an empty meaning, or "?", says nothing."""
     lines = {n: line for n, line in enumerate(read_text(path, encoding).split("\n"), 1) if line.strip(' \t,;"')}
-    separator = max("\t,;=| ", key=lambda s: sum(_cells(line, s) is not None for line in lines.values()))
+    separator = max("\t,;=:| ", key=lambda s: sum(_cells(line, s) is not None for line in lines.values()))
     rows = {number: _cells(line, separator) for number, line in lines.items()}
     headings = [number for number, row in rows.items() if row and _is_heading(row)]
     first = headings[0] + 1 if headings else next((number for number, row in rows.items() if row and row[1]), 0)
@@ -75,20 +76,25 @@ def read_key(path: FilePath, encoding: str | None = None) -> dict[str, str]:
     for number, line in lines.items():
         if number < first or line.startswith("# "):
             continue
-        # Hand-typed keys mix their separators.
-        if not (row := rows[number] or next(filter(None, (_cells(line, other) for other in "\t=,")), None)):
-            raise DecipherError(
-                f"{path}, line {number}: {line[:40]!r} is not a code and its meaning. "
-                "Part them with a tab, a comma or =."
-            )
-        code, plain = _unguard(row[0]), _unguard(row[1])
-        if plain not in ("", "?") and fold(key.setdefault(code, plain)) != fold(plain):
-            raise DecipherError(
-                f"{path}, line {number}: code {code} means {plain!r} here and {key[code]!r} above. Keep one of them."
-            )
+        for code, plain in _entries(line, rows[number], f"{path}, line {number}"):
+            if plain not in ("", "?") and fold(key.setdefault(code, plain)) != fold(plain):
+                raise DecipherError(
+                    f"{path}, line {number}: code {code} means {plain!r} here and {key[code]!r} above. Keep one."
+                )
     if not key:
         raise DecipherError(f"{path} has no entries. Write a code and its meaning on each line.")
     return key
+
+
+def _entries(line: str, row: list[str] | None, where: str) -> list[tuple[str, str]]:
+    """Typed keys mix their separators, and may have several pairs on a line, as in "Z=t I=h"."""
+    if regex.fullmatch(rf"\s*{_PAIR}(?:[\s,;]+{_PAIR})+[\s,;]*", line):
+        return regex.findall(_PAIR, line)
+    if not (row := row or next(filter(None, (_cells(line, other) for other in "\t=,")), None)):
+        raise DecipherError(
+            f"{where}: {line[:40]!r} is not a code and its meaning. Part them with a tab, a comma or =."
+        )
+    return [(_unguard(row[0]), _unguard(row[1]))]
 
 
 def _is_heading(row: list[str]) -> bool:

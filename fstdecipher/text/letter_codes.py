@@ -23,8 +23,9 @@ def prepare_letters(sheet: Sheet, reading: Reading) -> list[int]:
             take_out(sheet, {symbol: f"[{symbol}]" for symbol in clear if len(symbol) > 2}, "words in clear")
     written = sheet.symbols
     folded = not _case_matters(sheet) if reading.case_sensitive == "auto" else reading.case_sensitive == "no"
-    if sheet.prose and reading.unreadable and not reading.unreadable.isalpha():
-        written = _recover_from_gaps(sheet, reading.unreadable)
+    for named in (reading.unreadable, *reading.nulls) if sheet.prose else ():
+        if named and not named.isalpha():
+            written = _recover_from_gaps(sheet, named)
     if folded:
         sheet.symbols = [symbol.upper() for symbol in written]
     nulls = {null.upper() if folded else null for null in reading.nulls}
@@ -67,7 +68,7 @@ def _case_matters(sheet: Sheet) -> bool:
 def letter_stream(sheet: Sheet) -> Iterator[str]:
     """A file is one message: its line ends say nothing about sentences."""
     for at, symbol in enumerate(sheet.symbols):
-        if at and sheet.prose and sheet.gaps[at].strip("'’"):
+        if at and sheet.prose and sheet.gaps[at].strip("'’‘`´ʼ"):
             yield SPACE_MARK
         yield symbol
     yield BOUNDARY_MARK

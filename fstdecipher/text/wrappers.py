@@ -14,6 +14,9 @@ IsWord = Callable[[str], bool]
 _TITLE_LINES = 4
 _DECRYPT_HEADER = regex.compile(r"(?im)^#\s*(ciphertext|(catalog|image|transcri|page|date|comment|status)[\w ]*:).*$")
 _DECRYPT_TAG = regex.compile(r"(?i)<(cleartext|plaintext|catchword|comment)\b[^>]*>")
+_LABEL = regex.compile(
+    r"(?i)([-=_*~#])\1{4,}|(hint|clue|title|date|cipher(text)?|puzzle|message|no(?=\.))\b(\W+\w{1,12}){0,4}\W*"
+)
 _AZDECRYPT_FIELD = regex.compile(r"(?im)^(cipher|solution)_[a-z]+=")
 
 
@@ -69,7 +72,7 @@ def _notes(lines: dict[int, str], is_word: IsWord) -> dict[int, str]:
 
 def _stands_apart(line: str, rest: list[str], is_word: IsWord) -> bool:
     body, line = " ".join(rest)[:20_000], line.strip(" \t,;")
-    if regex.fullmatch(r"([-=_*~#])\1{4,}", line):
+    if _LABEL.fullmatch(line):
         return True
     if not regex.search(r"\p{L}{3}", line):
         return False
@@ -81,7 +84,9 @@ def _stands_apart(line: str, rest: list[str], is_word: IsWord) -> bool:
     grid = len(rows) > 1 and sum(len(row) == 1 for row in rows) > 0.8 * len(rows)
     widths = [len(token) for token in body.split()]
     even = len(widths) > 12 and widths.count(widths[0]) > 0.9 * len(widths)
-    return (grid and " " in line) or (even and any(len(token) != widths[0] for token in line.split()[:-1]))
+    return (grid and " " in line) or (
+        even and sum(len(t) != widths[0] for t in line.split()[:-1]) > 0.3 * len(line.split())
+    )
 
 
 def _is_plain(text: str, is_word: IsWord) -> bool:

@@ -37,7 +37,8 @@ def judge_letters(keys: LetterKeys, pool: list[Found], known: Constraints) -> Ju
     best, movable = pool[0].key, keys.movable(known)
     posteriors = _posteriors(keys, pool)
     signs = evidence(keys, pool, known)
-    sound = float(expit(np.dot(signs, list(grammar("calibration")["letter"].values())))) if movable.any() else 1.0
+    sound = float(expit(np.dot(signs, list(grammar("calibration")["letter"].values()))))
+    sound = sound if movable.any() else float(signs.gain > 0)
     confidence = np.where(movable, posteriors[np.arange(len(best)), best] * math.sqrt(sound), 1.0)
     posteriors[np.arange(len(best)), best] = 0
     rivals = np.argsort(-posteriors, axis=1)[:, :_RIVALS]

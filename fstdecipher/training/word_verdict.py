@@ -6,7 +6,7 @@ from scipy.special import expit, logit
 from fstdecipher.arrays import Bools, Floats, Ints
 from fstdecipher.channel.constraints import Constraints
 from fstdecipher.presets import grammar
-from fstdecipher.text.symbols import BOUNDARY, FIRST, Text
+from fstdecipher.text.symbols import BOUNDARY, FIRST, UNKNOWN, Text
 from fstdecipher.training.problem import Judgement, Problem, Verdict
 from fstdecipher.training.refine import Ranking, Refiner
 
@@ -37,14 +37,26 @@ def judge_words(problem: Problem, refiner: Refiner, key: Ints, known: Constraint
 
     expected = float(cipher.counts[FIRST:] @ confidence[FIRST:]) / cipher.length
     verdict: Verdict = "solved" if expected >= SOLVED else "partial" if expected >= PARTIAL else "unsolved"
-    reason = f"About {expected:.0%} of the words are expected to be right."
+    reason = f"About {expected:.0%} of the words are expected to be right"
+    reason += ", if the given ones are." if known.fixed_count else "."
+    if known.fixed_count and _gain_from_order(problem, refiner, key) < -0.5:
+        verdict = "unsolved"
     if verdict == "unsolved" and scrambled:
         reason = "Neighbouring codes are unrelated, as if shuffled, so this is not text under a word substitution."
+    elif verdict == "unsolved" and expected >= PARTIAL:
+        reason = "Under the given key the text does not read as the language. Check the key."
     elif verdict == "unsolved" and cipher.length < 2000:
         reason = f"{cipher.length:,} tokens are too short for {cipher.types:,} codes; it takes about 2,000, or a --key."
     elif verdict == "unsolved":
         reason = "No key that was found reads as the language. Try a --corpus that is closer to the plaintext."
     return Judgement(confidence, rivals, rival_probs, verdict, reason)
+
+
+def _gain_from_order(problem: Problem, refiner: Refiner, key: Ints) -> float:
+    """The nats a word by which its context makes it likelier. Under a wrong key, that is well below 0."""
+    words = key[problem.cipher.tokens]
+    gains = problem.lm.log_probs(words) - np.log(refiner.expected_counts[words[1:]] / len(words))
+    return float(gains[words[1:] != UNKNOWN].mean())
 
 
 def evidence(problem: Problem, refiner: Refiner, ranking: Ranking, key: Ints) -> Floats:

@@ -60,6 +60,8 @@ def test_score_counts_tokens_and_types(run):
         ("decode cut.model {cipher}", 1, "cut.model is damaged"),
         ("decode flipped.model {cipher}", 1, "flipped.model is damaged"),
         ("decode {cipher} {model}", 1, "not a fstdecipher model"),
+        ("solve {cipher} --key out.txt", 2, "named twice"),
+        ("solve " + "x" * 300, 1, "name too long"),
         ("solve out.txt", 2, "named twice"),
         ("solve {cipher} --iterations 0", 2, "--iterations cannot be 0"),
         ("solve {cipher} --tolerance nan", 2, "--tolerance cannot be nan"),

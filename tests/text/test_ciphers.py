@@ -65,6 +65,21 @@ FORMS = {
     "prose with a title": "Second letter from the notebook\n" + substitute(FERRY),
     "words of numbers": " ".join("-".join(str(ord(c) - 96) for c in letters(word)) for word in FERRY.split()),
     "slashes": " / ".join(" ".join(str(ord(c) - 96) for c in letters(word)) for word in FERRY.split()),
+    "dashes and slashes": " / ".join("-".join(str(ord(c) - 96) for c in letters(word)) for word in FERRY.split()),
+    "commas and blanks": " ".join(",".join(str(ord(c) - 96) for c in letters(word)) for word in FERRY.split()),
+    "colons": ":".join(NUMBERS),
+    "a list": "[" + ", ".join(NUMBERS) + "]",
+    "a final stop": " ".join(NUMBERS) + ".",
+    "in quotes": f'"{CIPHER}"',
+    "a stray blank": CIPHER[:99] + " " + CIPHER[99:],
+    "a miscounted group": rows(
+        [*rows(CIPHER[:300], 5, "").split(), CIPHER[300:304], *rows(CIPHER[304:], 5, "").split()], 8
+    ),
+    "a hint": "Hint: Z=T\n" + substitute(FERRY),
+    "digits for letters": substitute(FERRY.lower()).replace(substitute("e"), "3").replace(substitute("t"), "7"),
+    "morse": " / ".join(" ".join(f"{ord(c) - 95:b}"[1:] for c in letters(word)) for word in FERRY.split()).translate(
+        {48: ".", 49: "-"}
+    ),
     "wide gaps": "   ".join(" ".join(letters(word)) for word in substitute(FERRY).split()),
 }
 
@@ -73,7 +88,23 @@ FORMS = {
 def test_forms_that_people_type(form):
     cipher = read(FORMS[form])
     assert pattern(symbols(cipher)) == pattern(CIPHER)
-    assert (cipher.space is not None) == (form in ("prose with a title", "words of numbers", "slashes", "wide gaps"))
+    spaced = ("prose", "words", "slashes", "wide gaps", "blanks", "hint", "digits", "morse")
+    assert (cipher.space is not None) == any(word in form for word in spaced)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "To be or not to be, to do or not to do.",
+        "apples, pears, plums, oranges, lemons, grapes and melons",
+        "Love your life more",
+        "Meet at 10:30 on 12/25/1944 at pier 39, bring $5000.",
+        "flag{this_is_a_secret_4_you}",
+        "Hello,\nmy friend.\nGoodbye,\nmy love.\nForever,\nyours.",
+    ],
+)
+def test_short_prose_is_prose(text):
+    assert read(substitute(text)).render(list(letters(text))) == text + "\n"
 
 
 def test_prose_is_written_back_with_its_case_digits_and_punctuation():

@@ -150,3 +150,9 @@ def test_shuffled_and_short_ciphers_are_unsolved(speeches):
         solution = fstdecipher.solve(stream(text), lm=speeches[0], options=Options(kind="word"))
         assert solution.verdict == "unsolved"
         assert reason in solution.reason
+
+
+def test_a_wrong_key_or_a_foreign_file_is_not_called_solved(toy, toy_model):
+    words = list(toy.key.values())
+    assert solve(toy, key=dict(zip(toy.key, words[1:] + words[:1], strict=True))).verdict == "unsolved"
+    assert fstdecipher.decode(toy_model, stream("1 2 3 4")).verdict == "unsolved"
