@@ -22,4 +22,4 @@ def group_of_each(starts: Ints) -> Ints:
 
 def ranges(begins: Ints, lengths: Ints) -> Ints:
     """The ranges [begin, begin + length), one after the other."""
-    return np.arange(int(lengths.sum())) + np.repeat(begins - (np.cumsum(lengths) - lengths), lengths)
+    return np.asarray(np.arange(lengths.sum()) + np.repeat(begins - (np.cumsum(lengths) - lengths), lengths))

@@ -47,6 +47,7 @@ def learn(
     known = placements[0] if len(placements) == 1 else known
     corpus = language.corpus if cipher.of_words else None
     problem = Problem(lm, cipher.text, options, known, _earlier_key(options, cipher, lm), corpus, started=began)
+    problem.engine.check_fit(lm, cipher.text)
     outcome = solve_words(problem) if cipher.of_words else solve_letters(problem, word_lm, placements)
     if problem.must_stop:
         log.warning("Stopped early, with the best key so far.")

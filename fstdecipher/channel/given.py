@@ -63,7 +63,7 @@ def _word(lm: NgramModel, plain: str) -> int:
 
 
 def _loose(code: str) -> str:
-    return code.lstrip("0").casefold()
+    return code.removesuffix(".0").lstrip("0").casefold()
 
 
 def _some(items: list[str]) -> str:

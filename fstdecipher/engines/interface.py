@@ -29,3 +29,5 @@ class Engine(NamedTuple):
     """Sums over all plaintexts of each pair of neighbours, from the cipher's bigram counts."""
     best_paths: Callable[[NgramModel, Channel, Text, float], Ints]
     """The word at each cipher position that maximises P(words) * P(cipher | words) ** exponent."""
+    check_fit: Callable[[NgramModel, Text], None] = lambda lm, cipher: None
+    """Refuses, before any training, a cipher that the engine could not decode."""

@@ -57,6 +57,11 @@ def best_paths(lm: NgramModel, channel: Channel, cipher: Text, exponent: float) 
     return np.array(tokens, np.int32)
 
 
+def check_fit(lm: NgramModel, cipher: Text) -> None:
+    """Even under a perfect key, decoding needs a history for about each pair of codes, with an arc for each word."""
+    _check_size((cipher.pair_counts().nnz if lm.order > 2 else cipher.types) * cipher.types)
+
+
 def _source(lm: NgramModel, channel: Channel, cipher: Text, arc_type: ArcType) -> pynini.Fst:
     """The language model over the channel's words, once it and the largest lattice are known to fit."""
     words = np.setdiff1d(channel.words, [BOUNDARY])
@@ -104,4 +109,4 @@ def _distances(lattice: pynini.Fst, *, reverse: bool) -> Floats:
     return np.pad(found, (0, lattice.num_states() - len(found)), constant_values=np.inf)
 
 
-ENGINE = Engine(line_counter, pair_counter, best_paths)
+ENGINE = Engine(line_counter, pair_counter, best_paths, check_fit)

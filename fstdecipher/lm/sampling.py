@@ -14,7 +14,7 @@ def sample(lm: NgramModel, length: int, seed: int = 0) -> Ints:
     """About that many tokens, between boundaries."""
     cumulative = np.concatenate([[0], np.cumsum(np.exp(lm.log_prob, dtype=np.float64))])
     tokens = _sample(lm.trie, cumulative, length, seed)
-    return tokens[tokens != UNKNOWN]
+    return np.compress(tokens != UNKNOWN, tokens)
 
 
 @kernel

@@ -2,8 +2,9 @@
 
 import csv
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Literal
 
 import regex
@@ -12,6 +13,8 @@ from fstdecipher.errors import DecipherError
 from fstdecipher.progress import log
 from fstdecipher.text.corpus import fold
 from fstdecipher.text.files import FilePath, read_text, write_text
+
+Row = tuple[int, str, str]  # line number, code, meaning
 
 COLUMNS = ("code", "plain", "count", "confidence", "runners_up")
 _PAIR = r"([^\s,;=]++) ?= ?([\p{L}'?]++)"
@@ -63,55 +66,70 @@ def _unguard(cell: str) -> str:
 
 
 def read_key(path: FilePath, encoding: str | None = None) -> dict[str, str]:
-    """The meaning of each code. A row with an empty meaning, or "?", says nothing."""
-    lines = {n: line for n, line in enumerate(read_text(path, encoding).split("\n"), 1) if line.strip(' \t,;"')}
-    separator = max("\t,;=:| ", key=lambda s: sum(_cells(line, s) is not None for line in lines.values()))
-    rows = {number: _cells(line, separator) for number, line in lines.items()}
-    headings = [number for number, row in rows.items() if row and _is_heading(row)]
-    first = headings[0] + 1 if headings else next((number for number, row in rows.items() if row and row[1]), 0)
-    if titles := [number for number in rows if number < first and number not in headings]:
-        log.info("%s: set aside line %s above the key.", path, ", ".join(map(str, titles)))
-
+    """The meaning of each code. A row whose meaning has no letter or digit, such as "?", says nothing."""
+    numbered = enumerate(read_text(path, encoding).split("\n"), 1)
+    lines = {number: line for number, line in numbered if line.strip(' \t,;"') and not line.startswith(("```", "# "))}
     key: dict[str, str] = {}
-    for number, line in lines.items():
-        if number < first or line.startswith("# "):
-            continue
-        for code, plain in _entries(line, rows[number], f"{path}, line {number}"):
-            if plain not in ("", "?") and fold(key.setdefault(code, plain)) != fold(plain):
-                raise DecipherError(
-                    f"{path}, line {number}: code {code} means {plain!r} here and {key[code]!r} above. Keep one."
-                )
+    for number, code, plain in _under_headings(lines, path) or _without_headings(lines, path):
+        code, plain = _unguard(code), _unguard(plain)
+        if any(map(str.isalnum, plain)) and fold(key.setdefault(code, plain)) != fold(plain):
+            raise DecipherError(
+                f"{path}, line {number}: code {code} means {plain!r} here and {key[code]!r} above. Keep one."
+            )
     if not key:
         raise DecipherError(f"{path} has no entries. Write a code and its meaning on each line.")
     return key
 
 
-def _entries(line: str, row: list[str] | None, where: str) -> list[tuple[str, str]]:
+def _under_headings(lines: dict[int, str], path: FilePath) -> list[Row]:
+    """The rows of a table whose heading names its columns, in any order."""
+    for (top, line), separator in product(list(lines.items())[:5], "\t,;|"):
+        names = [cell.lower() for cell in _split(line, separator)]
+        code, plain = (next((at for at, name in enumerate(names) if name in known), None) for known in _HEADINGS)
+        if code is not None and plain is not None:
+            rows = {number: _split(row, separator) + [""] * len(names) for number, row in lines.items() if number > top}
+            return [(number, row[code], row[plain]) for number, row in rows.items()] or [(top, "", "")]
+        if code is not None and "count" in names:
+            raise DecipherError(f"{path}, line {top}: the heading has no column of meanings. Name that column 'plain'.")
+    return []
+
+
+def _without_headings(lines: dict[int, str], path: FilePath) -> Iterator[Row]:
     """Typed keys mix their separators, and may have several pairs on a line, as in "Z=t I=h"."""
-    if regex.fullmatch(rf"\s*{_PAIR}(?:[\s,;]+{_PAIR})+[\s,;]*", line):
-        return regex.findall(_PAIR, line)
-    if not (row := row or next(filter(None, (_cells(line, other) for other in "\t=,")), None)):
-        raise DecipherError(
-            f"{where}: {line[:40]!r} is not a code and its meaning. Part them with a tab, a comma or =."
-        )
-    return [(_unguard(row[0]), _unguard(row[1]))]
+    usual = max("\t,;=:| ", key=lambda separator: sum(bool(_pair(line, separator)) for line in lines.values()))
+    started = False
+    for number, line in lines.items():
+        if regex.fullmatch(rf"\s*{_PAIR}(?:[\s,;]+{_PAIR})+[\s,;]*", line):
+            pairs = regex.findall(_PAIR, line)
+        else:
+            pairs = list(filter(None, (_pair(line, separator) for separator in usual + "\t=,")))[:1]
+        if not pairs and started:
+            raise DecipherError(
+                f"{path}, line {number}: {line[:40]!r} is not a code and its meaning. "
+                "Part them with a tab, a comma or =."
+            )
+        if not pairs:
+            log.info("%s: set aside line %d, above the key.", path, number)
+        started |= bool(pairs)
+        yield from ((number, code, plain) for code, plain in pairs)
 
 
-def _is_heading(row: list[str]) -> bool:
-    return all(cell.lower() in names for cell, names in zip(row, _HEADINGS, strict=False))
-
-
-def _cells(line: str, separator: str) -> list[str] | None:
-    """The row, if the separator cuts it into a code, which has no blanks, and more."""
+def _pair(line: str, separator: str) -> tuple[str, str] | None:
+    """The first two cells, if the first could be a code, which has no blanks."""
     line = line.strip(" ")
     if line[0] == separator == line[1:].lstrip(" ")[:1] and separator != "\t":  # the separator is the code
-        return [separator, line[1:].lstrip(" ")[1:].strip()]
+        return separator, line[1:].lstrip(" ")[1:].strip()
+    cells = _split(line, separator)
+    fits = len(cells) == 2 if separator == " " else len(cells) > 1
+    return (cells[0], cells[1]) if fits and len(cells[0].split()) == 1 else None
+
+
+def _split(line: str, separator: str) -> list[str]:
     quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if line.count('"') > 1 else csv.QUOTE_NONE
     try:
-        cells = [
-            c.strip() for c in next(csv.reader([line], delimiter=separator, quoting=quoting, skipinitialspace=True))
+        return [
+            cell.strip()
+            for cell in next(csv.reader([line], delimiter=separator, quoting=quoting, skipinitialspace=True))
         ]
     except csv.Error:
-        return None
-    fits = len(cells) == 2 if separator == " " else len(cells) > 1
-    return cells if fits and len(cells[0].split()) == 1 else None
+        return []

@@ -10,10 +10,12 @@ from fstdecipher.text.sheet import Sheet
 
 _SAMPLE = 50_000  # characters that decide the layout
 _LETTER = r"(?=[\p{L}\p{So}\p{Co}])\X"
+_WIDE_DIGITS = str.maketrans("０１２３４５６７８９", "0123456789")
 _FLAG = r"(?<!\S)\p{L}{2,12}\{\w+\}(?![^\s.,])"
 
 
 def cut(body: str, name: str, kind: Kind, reading: Reading) -> Sheet:
+    body = _without_spreadsheet_marks(body)
     sample = body.lstrip()[:_SAMPLE]
     if reading.width:
         return _fixed_width(body, name, reading.width)
@@ -35,6 +37,15 @@ def cut(body: str, name: str, kind: Kind, reading: Reading) -> Sheet:
     if (has_words and sum(map(len, words)) < 13 * len(words)) or regex.search(_FLAG, sample):
         return _prose(body, sample)
     return _unspaced("a grid of characters", body, sample)
+
+
+def _without_spreadsheet_marks(body: str) -> str:
+    """A table of numbers may be saved with 39.0 for 39, and with "" for an empty cell."""
+    if regex.fullmatch(r'[\d\s.,;"]+', body):
+        body = regex.sub(r'(?<![^\s,;])""(?![^\s,;])', "", body).translate(_WIDE_DIGITS)
+        if not regex.search(r"\.(?!0\b)", body):
+            return body.replace(".0", "")
+    return body
 
 
 def _sheet(layout: str, symbol: str, body: str, *, prose: bool = False, tokens: bool = False) -> Sheet:

@@ -15,7 +15,7 @@ _TITLE_LINES = 4
 _DECRYPT_HEADER = regex.compile(r"(?im)^#\s*(ciphertext|(catalog|image|transcri|page|date|comment|status)[\w ]*:).*$")
 _DECRYPT_TAG = regex.compile(r"(?i)<(cleartext|plaintext|catchword|comment)\b[^>]*>")
 _LABEL = regex.compile(
-    r"(?i)([-=_*~#])\1{4,}|(hint|clue|title|date|cipher(text)?|puzzle|message|no(?=\.))\b(\W+\w{1,12}){0,4}\W*"
+    r"(?i)```\w*|([-=_*~#])\1{4,}|(hint|clue|title|date|cipher(text)?|puzzle|message|no(?=\.))\b(\W+\w{1,12}){0,4}\W*"
 )
 _AZDECRYPT_FIELD = regex.compile(r"(?im)^(cipher|solution)_[a-z]+=")
 

@@ -52,14 +52,13 @@ class KeyRefinement:
 
     def _round(self, key: Ints, held: Ints | None = None, memory: float = 0.5, heat: float = 0, seed: int = 0) -> Ints:
         """Give each code that is not held its best word, or with `heat` one drawn at random."""
-        may_share = self.may_share.copy()
-        # A held common code keeps its word to itself; a held rare one is only a guess.
-        known = (
-            self.known if held is None else self.known.fixing(held, key[held], exclusive=not (heat or may_share.any()))
-        )
+        known, may_share = self.known, self.may_share.copy()
+        if held is not None:  # a held common code keeps its word to itself, but a held rare one is only a guess
+            known = known.fixing(held, key[held], exclusive=not (heat or may_share.any()))
         if may_share.any():
             may_share[self.neighbours.twins_and_strangers(key)[1]] = False
-            self.may_share &= may_share | bool(heat)  # strangers stay apart, unless chance put them together
+        if not heat:  # strangers stay apart, unless chance put them together
+            self.may_share[:] = may_share
         ranking = self.refiner.rank(key, known, may_share, memory)
         noise = np.random.default_rng([self.problem.options.seed, seed]).gumbel(size=ranking.words.shape)
         scores = ranking.scores + heat * np.sqrt(self.problem.cipher.counts[ranking.codes, None]) * noise

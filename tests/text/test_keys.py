@@ -13,6 +13,7 @@ from fstdecipher.text.keys import read_key, write_key
         "12,the\r\n\r\n7,don't\r\n,\r\n",
         "12 = the\n7=don't\n9 = ?",
         "12 the\n7 don't",
+        "count,plain,code\n-,-,\n4,the,12\n1,don't,7",
         "12: the\n7: don't",
         "12=the, 7=don't",
         "Code;Word;Count\n12;the;5\n7;don't;2\n9;;1",

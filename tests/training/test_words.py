@@ -156,3 +156,9 @@ def test_a_wrong_key_or_a_foreign_file_is_not_called_solved(toy, toy_model):
     words = list(toy.key.values())
     assert solve(toy, key=dict(zip(toy.key, words[1:] + words[:1], strict=True))).verdict == "unsolved"
     assert fstdecipher.decode(toy_model, stream("1 2 3 4")).verdict == "unsolved"
+
+
+def test_the_wfst_engine_refuses_a_large_cipher_before_training(speeches):
+    cipher = fstdecipher.encipher(stream(speeches[1])).cipher
+    with pytest.raises(fstdecipher.DecipherError, match="--engine fast"):
+        fstdecipher.solve(stream(cipher), lm=speeches[0], options=Options(engine="wfst"))
