@@ -2,7 +2,6 @@
 
 import argparse
 import logging
-import time
 from collections import Counter, defaultdict
 from importlib.resources import files
 from pathlib import Path
@@ -14,24 +13,29 @@ from benchmarks.cases import letter_trials
 from benchmarks.speeches import stream
 
 
-def short_ciphers(data: Path, rows: int | None) -> None:
+def short_ciphers(data: Path, shared_rows: int) -> None:
+    """subbreaker can take a minute on one cipher, so it gets only the first rows, and 1,000 rounds."""
     from subbreaker.breaker import Breaker
 
     with (files("subbreaker") / "quadgram/EN.json").open() as quadgrams:
         breaker = Breaker(quadgrams)
-    solvers = [
-        lambda cipher: fstdecipher.solve(stream(cipher), options=fstdecipher.Options(kind="letter")).plaintext,
-        lambda cipher: breaker.break_cipher(cipher).plaintext,
-    ]
-    print("| Ciphers | fstdecipher | Seconds each | subbreaker | Seconds each |\n|---|---|---|---|---|")
+    options = fstdecipher.Options(kind="letter")
+    print(f"| Ciphers | fstdecipher, all | fstdecipher, first {shared_rows} | subbreaker, first {shared_rows} |")
+    print("|---|---|---|---|")
     for table in sorted((data / "letter/short").glob("*.tsv"), key=lambda path: (len(path.stem.split("-")[0]), path)):
-        pairs, cells = [row.split("\t") for row in table.read_text().splitlines()[:rows]], [table.stem]
-        for solve in solvers:
-            began = time.perf_counter()
-            scores = [fstdecipher.score(stream(solve(cipher)), stream(plain), unit="letter") for cipher, plain in pairs]
-            cells.append(f"{np.mean([score.token_accuracy for score in scores]):.1f}")
-            cells.append(f"{(time.perf_counter() - began) / len(pairs):.1f}")
-        print("|", " | ".join(cells), "|", flush=True)
+        pairs = [row.split("\t") for row in table.read_text().splitlines()]
+        ours = [
+            accuracy(fstdecipher.solve(stream(cipher), options=options).plaintext, plain) for cipher, plain in pairs
+        ]
+        theirs = [
+            accuracy(breaker.break_cipher(cipher, 1000).plaintext, plain) for cipher, plain in pairs[:shared_rows]
+        ]
+        cells = (f"{np.mean(scores):.1f}" for scores in (ours, ours[:shared_rows], theirs))
+        print(f"| {table.stem} |", " | ".join(cells), "|", flush=True)
+
+
+def accuracy(reading: str, plain: str) -> float:
+    return fstdecipher.score(stream(reading), stream(plain), unit="letter").token_accuracy
 
 
 def verdicts(count: int) -> None:
@@ -51,13 +55,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["short", "verdicts"])
     parser.add_argument("--data", type=Path, help="the benchmark folder, which `short` needs")
-    parser.add_argument("--count", type=int, help="ciphers in each table")
+    parser.add_argument("--count", type=int, help="how many ciphers to generate, or to give subbreaker")
     arguments = parser.parse_args()
     logging.disable()
     if arguments.what == "verdicts":
-        verdicts(arguments.count or 320)
+        verdicts(arguments.count or 240)
     else:
-        short_ciphers(arguments.data or parser.error("short needs --data"), arguments.count)
+        short_ciphers(arguments.data or parser.error("short needs --data"), arguments.count or 10)
 
 
 if __name__ == "__main__":

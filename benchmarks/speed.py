@@ -85,7 +85,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="the benchmark folder; without it, speeches stand in")
     parser.add_argument("--lines", type=int, default=2000, help="use only this many cipher lines")
-    parser.add_argument("--iterations", type=int, default=2)
+    parser.add_argument("--iterations", type=int, default=1)
     arguments = parser.parse_args()
     if not shutil.which("baumwelchtrain"):
         sys.exit("baumwelchtrain is not on PATH. Install conda-forge's baumwelch, or run `make bench`.")

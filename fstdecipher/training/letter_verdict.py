@@ -13,7 +13,7 @@ from fstdecipher.text.symbols import FIRST
 from fstdecipher.training.letter_keys import Found, LetterKeys
 from fstdecipher.training.problem import Judgement, Verdict
 
-SOLVED, PARTIAL = 0.95, 0.3
+SOLVED, PARTIAL = 0.95, 0.6
 """How likely it must be that nine letters in ten are right."""
 _TEMPERATURE = 2.5  # the models are surer than they should be
 _REDUNDANCY = 0.9  # nats a letter that order saves in English, beyond the letters' frequencies
