@@ -63,12 +63,7 @@ def _letter_runs(
     for index, known in enumerate(placements):
         key, schedule = keys.random_key(known, rng), _schedule(keys, number, index, int(rng.integers(2**31)))
         if problem.earlier_key is not None and index % 2 == 0:
-            start = np.flatnonzero((problem.earlier_key != FREE) & keys.movable(known))
-            usable = (
-                start if keys.puzzle.homophonic else start[np.unique(problem.earlier_key[start], return_index=True)[1]]
-            )
-            usable = usable if keys.puzzle.homophonic else usable[~np.isin(problem.earlier_key[usable], known.word_of)]
-            key = keys.random_key(known.fixing(usable, problem.earlier_key[usable]), rng)
+            key = keys.random_key(_from_earlier_key(problem.earlier_key, keys, known), rng)
             schedule = schedule._replace(hot=schedule.cold)
         jobs.append((key, known, schedule._replace(moves=problem.options.iterations or schedule.moves)))
 
@@ -78,6 +73,15 @@ def _letter_runs(
     if keys.puzzle.homophonic:
         _ = keys.touches  # built once, before the threads ask for it
     return sorted(filter(None, on_all_cores(run, range(len(jobs)))), key=lambda run: -run[1].score)
+
+
+def _from_earlier_key(earlier: Ints, keys: LetterKeys, known: Constraints) -> Constraints:
+    """Give the free symbols their earlier letters; in a one-to-one key, each letter only once."""
+    usable = np.flatnonzero((earlier != FREE) & keys.movable(known))
+    if not keys.puzzle.homophonic:
+        usable = usable[np.unique(earlier[usable], return_index=True)[1]]
+        usable = usable[~np.isin(earlier[usable], known.word_of)]
+    return known.fixing(usable, earlier[usable])
 
 
 def _schedule(keys: LetterKeys, number: int, index: int, seed: int) -> Schedule:

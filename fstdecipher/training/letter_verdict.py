@@ -36,10 +36,11 @@ def judge_letters(keys: LetterKeys, pool: list[Found], known: Constraints) -> Ju
     """`pool` holds the chosen key, then its rivals."""
     best, movable = pool[0].key, keys.movable(known)
     posteriors = _posteriors(keys, pool)
-    signs = evidence(keys, pool, known)
+    sure = posteriors[np.arange(len(best)), best]
+    signs = evidence(keys, pool[0], sure, known)
     sound = float(expit(np.dot(signs, list(grammar("calibration")["letter"].values()))))
     sound = sound if movable.any() else float(signs.gain > 0)
-    confidence = np.where(movable, posteriors[np.arange(len(best)), best] * math.sqrt(sound), 1.0)
+    confidence = np.where(movable, sure * math.sqrt(sound), 1.0)
     posteriors[np.arange(len(best)), best] = 0
     rivals = np.argsort(-posteriors, axis=1)[:, :_RIVALS]
 
@@ -57,10 +58,9 @@ def judge_letters(keys: LetterKeys, pool: list[Found], known: Constraints) -> Ju
     return Judgement(confidence, rivals, np.take_along_axis(posteriors, rivals, 1), verdict, reason)
 
 
-def evidence(keys: LetterKeys, pool: list[Found], known: Constraints) -> Evidence:
-    counts, best = keys.puzzle.counts[FIRST:], pool[0]
-    gain = keys.gain(best)
-    sure = _posteriors(keys, pool)[np.arange(len(best.key)), best.key]
+def evidence(keys: LetterKeys, best: Found, sure: Floats, known: Constraints) -> Evidence:
+    """`sure` is the posterior of each symbol's letter in the best key."""
+    counts, gain = keys.puzzle.counts[FIRST:], keys.gain(best)
     doubt = math.sqrt(max(1 - float(np.average(sure[FIRST:], weights=counts)), 0))
     # A given symbol still costs half, since the letters of a crib read well whether or not it is right.
     surplus = gain - _key_cost(keys, (int(keys.movable(known).sum()) + len(counts) - keys.spaced) // 2)

@@ -19,11 +19,10 @@ _RIVALS = 4
 def judge_words(problem: Problem, refiner: Refiner, key: Ints, known: Constraints, may_share: Bools) -> Judgement:
     cipher = problem.cipher
     ranking = refiner.rank(key, known, may_share, memory=0.5)
-    order = word_order_evidence(cipher)
     signs = evidence(problem, refiner, ranking, key)
     confidence = np.ones(len(key))
     confidence[ranking.codes] = expit(signs @ np.array(list(grammar("calibration")["word"].values())))
-    scrambled = order < 3 and cipher.length >= 1000
+    scrambled = cipher.length >= 1000 and word_order_evidence(cipher) < 3
     if scrambled:
         confidence[ranking.codes] *= 0.1
 

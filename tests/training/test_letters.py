@@ -124,3 +124,8 @@ def test_another_language_with_accents(unit):
     solution = fstdecipher.solve(stream(fstdecipher.encipher(stream(text), kind="letter").cipher), **language)
     assert accuracy(solution, text) > 95
     assert "rivière" in solution.plaintext.lower()
+
+
+def test_an_earlier_model_starts_the_search(tmp_path):
+    solve(substitute(FERRY)).model.save(tmp_path / "model")
+    assert solve(substitute(FERRY), init=tmp_path / "model", restarts=1, iterations=1).plaintext == FERRY + "\n"
