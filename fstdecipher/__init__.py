@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         solve,
         train,
     )
+    from fstdecipher.decoding.translations import Translation
     from fstdecipher.model import Model, load_model
     from fstdecipher.text.keys import KeyEntry
 
@@ -30,6 +31,7 @@ __all__ = [
     "Options",
     "Reading",
     "Solution",
+    "Translation",
     "build_lm",
     "decode",
     "encipher",

@@ -23,3 +23,15 @@ def group_of_each(starts: Ints) -> Ints:
 def ranges(begins: Ints, lengths: Ints) -> Ints:
     """The ranges [begin, begin + length), one after the other."""
     return np.asarray(np.arange(lengths.sum()) + np.repeat(begins - (np.cumsum(lengths) - lengths), lengths))
+
+
+def ranks_in_groups(groups: Ints, values: Floats) -> Ints:
+    """Each value's place in its group, from the largest down."""
+    order = np.lexsort((-values, groups))
+    ranks = np.empty(len(values), np.int64)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return ranks
+
+
+def group_sums(groups: Ints, values: Floats, count: int = 0) -> Floats:
+    return np.bincount(groups, values, count).astype(float, copy=False)

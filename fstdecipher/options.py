@@ -9,13 +9,14 @@ from typing import Literal, get_args
 from fstdecipher.errors import OptionError
 from fstdecipher.presets import grammar
 
-Kind = Literal["auto", "word", "letter", "homophonic"]
+Kind = Literal["auto", "word", "letter", "homophonic", "translation"]
 Method = Literal["refine", "iterative", "em"]
 EngineName = Literal["fast", "wfst"]
 Layout = Literal["auto", "prose", "characters", "tokens"]
 Choice = Literal["auto", "yes", "no"]
 
 MAX_ORDER = {"word": 5, "letter": 8}
+MAX_BEST = 100
 START_NAMES = ("uniform", "random", "frequency", "context")
 
 
@@ -64,17 +65,23 @@ class Options:
     cribs: Sequence[str] = ()
     best: int = 1
     time_limit: float | None = None
+    parallel: bool = False
+    pairs: Sequence[str | os.PathLike[str]] = ()
+    checkpoint: str | os.PathLike[str] | None = None
+    workers: int | None = None
+    scheduler: str | None = None
 
     def __post_init__(self) -> None:
         for name, choices in [("kind", Kind), ("method", Method), ("engine", EngineName), ("homophones", Choice)]:
             check_choice(name, getattr(self, name), get_args(choices))
-        for name in ("iterations", "restarts", "top", "max_top", "best"):
+        for name in ("iterations", "restarts", "top", "max_top", "best", "workers"):
             check_range(name.replace("_", "-"), getattr(self, name), 1)
         for name in ("tolerance", "seed", "time_limit"):
             check_range(name.replace("_", "-"), getattr(self, name), 0)
         for name in ("order", "train_order"):
             check_range(name.replace("_", "-"), getattr(self, name), 1, max(MAX_ORDER.values()))
         _check_list("cribs", self.cribs)
+        _check_list("pairs", self.pairs)
         check_range("growth", self.growth, 1.01)
         check_range("threshold", self.threshold, 0.5, 1)
         check_range("exponent", self.exponent, 0, 100)
@@ -86,8 +93,8 @@ class Options:
         return replace(self, kind=kind, **preset)
 
 
-def _check_list(name: str, values: Sequence[str]) -> None:
-    if isinstance(values, str):
+def _check_list(name: str, values: Sequence[object]) -> None:
+    if isinstance(values, str | os.PathLike):
         raise OptionError(f"{name} takes a list of strings. Write {name}=[{values!r}].")
 
 

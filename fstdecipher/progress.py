@@ -30,3 +30,14 @@ def track(items: Sequence[Item], description: str) -> Iterator[Item]:
         for item in items:
             yield item
             advance()
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """For a trial, whose notes would mislead."""
+    level = log.level
+    log.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        log.setLevel(level)

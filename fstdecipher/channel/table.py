@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fstdecipher.arrays import Bools, Floats, Ints, group_of_each, group_starts
+from fstdecipher.arrays import Bools, Floats, Ints, group_of_each, group_starts, ranks_in_groups
 from fstdecipher.text.symbols import UNKNOWN
 
 
@@ -73,9 +73,7 @@ class Channel:
 
     def ranks(self, values: Floats) -> Ints:
         """Each arc's place among those of its code, from the largest value down."""
-        ranks = np.empty(len(values), np.int64)
-        ranks[np.lexsort((-values, self.codes))] = np.arange(len(values)) - self.starts[self.codes]
-        return ranks
+        return ranks_in_groups(self.codes, values)
 
     def best_words(self, values: Floats) -> Ints:
         """Each code's ordinary word with the largest value, or UNKNOWN."""

@@ -38,18 +38,32 @@ encoding = _setting("--encoding", str, "The text's encoding, if it is not UTF-8,
 engine = _setting("--engine", EngineName, "wfst builds each lattice with pynini; fast gives the same sums.")
 save_key = click.option("--save-key", metavar="FILE", help="Write the key as a table (.csv, or tabs otherwise).")
 
+workers = _together(
+    _setting("--workers", int, "Use at most this many of the machine's cores.", "N"),
+    _setting("--scheduler", str, "Run the heavy steps on this Dask cluster.", "ADDRESS"),
+)
+
 training = _together(
-    _setting("--kind", Kind, "What a symbol stands for."),
+    _setting("--kind", Kind, "What a symbol stands for, or translation for a foreign language."),
     click.option("--corpus", multiple=True, metavar="TEXT", help="Text in the plaintext's language; may repeat."),
     click.option("--lm", metavar="FILE", help="A language model, binary or ARPA.  [default: built-in English]"),
-    _setting("--key", str, "A partial key: a code and its meaning on each line.", "FILE"),
+    _setting("--key", str, "A partial key or a dictionary: a code and its meaning on each line.", "FILE"),
+    click.option("--parallel", is_flag=True, help="The files are pairs: a line, a tab, and its English."),
+    click.option("--pairs", multiple=True, metavar="FILE", help="Such pairs, beside the unpaired text; may repeat."),
     click.option("--crib", "cribs", multiple=True, metavar="TEXT[@N]", help="Letters in the plaintext, from symbol N."),
     _setting("--homophones", Choice, "Whether a word may have several codes."),
     _setting("--time-limit", float, "Stop searching after this long, with the best so far.", "SECONDS"),
+    _setting("--checkpoint", str, "Save progress here; the same command then carries on.", "FOLDER"),
+    workers,
     _setting("--seed", int, "The same seed gives the same result.", "N"),
     _setting("--method", Method, "refine is the most accurate; the others are the paper's."),
     engine,
-    _setting("--order", int, "The order of the language model.  [default: 3 for words, 5 for letters]", "N"),
+    _setting(
+        "--order",
+        int,
+        "The order of the language model.  [default: 3 for words, 4 for translation, 5 for letters]",
+        "N",
+    ),
     _setting("--train-order", int, "The order that --method em trains with.  [default: 2 or 3]", "N"),
     _setting("--init", str, "Start from uniform, random, frequency, context, or a model file.", "START"),
     _setting("--restarts", int, "Train from this many starts, and keep the likeliest.", "N"),

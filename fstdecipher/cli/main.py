@@ -2,9 +2,10 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -16,7 +17,9 @@ from fstdecipher.options import Options, Reading
 from fstdecipher.progress import log
 
 if TYPE_CHECKING:
-    from fstdecipher.api import Solution
+    from fstdecipher import KeyEntry, Model, Solution
+
+Learned = TypeVar("Learned")
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -38,7 +41,7 @@ def main() -> None:
 @click.argument("ciphers", nargs=-1, required=True, metavar="CIPHER...")
 @flags.result
 @click.option("--save", metavar="MODEL", help="Keep the model, to decode more under the same key.")
-@click.option("--best", type=int, metavar="N", help="Give N different readings of a letter cipher.")
+@click.option("--best", type=int, metavar="N", help="Give N different readings of a letter cipher or a translation.")
 @flags.training
 @flags.reading
 @flags.quiet
@@ -53,7 +56,9 @@ def solve(**given: Any) -> None:
       fstdecipher solve codes.txt --kind word --method iterative --json
     """
     with watching(quiet=given["quiet"]):
-        _present(_solve(given, given["save"], given["output"]), given)
+        solution = _learn(partial(fstdecipher.solve, mark_doubtful=given["mark_doubtful"]), given, given["save"])
+        _finish(solution.model, given["save"])
+        _present(solution, given)
 
 
 @main.command()
@@ -68,14 +73,18 @@ def train(**given: Any) -> None:
     """Find the key of one or more ciphers, and save the model.
 
     \b
-    Example:
+    Examples:
       fstdecipher train codes.txt --corpus books/ -o codes.model
+      fstdecipher train spanish.txt --kind translation --corpus english.txt -o spanish.model
+      fstdecipher train pairs.tsv --kind translation --parallel -o spanish.model
     """
     with watching(quiet=given["quiet"]):
-        solution = _solve(given, given["output"], None)
-        _save_key(solution, given["save_key"])
         if given["as_json"]:
+            solution = _learn(fstdecipher.solve, given, None)
             emit(_as_json(solution), None)
+        model = solution.model if given["as_json"] else _learn(fstdecipher.train, given, None)
+        _finish(model, given["output"])
+        _save_key(model.key, given["save_key"])
 
 
 @main.command()
@@ -84,10 +93,12 @@ def train(**given: Any) -> None:
 @flags.result
 @flags.engine
 @click.option("--exponent", type=float, metavar="X", help="The power of the channel.  [default: the model's]")
+@click.option("--best", default=1, metavar="N", help="Give N different translations.")
+@flags.workers
 @flags.reading
 @flags.quiet
 def decode(**given: Any) -> None:
-    """Read ciphers under a saved model's key.
+    """Read ciphers under a saved model's key, or translate.
 
     \b
     Example:
@@ -95,7 +106,9 @@ def decode(**given: Any) -> None:
     """
     with watching(quiet=given["quiet"]):
         _check_outputs([given["output"], given["save_key"]], [given["model"], *given["ciphers"]])
-        settings = {name: given[name] for name in ("engine", "exponent", "mark_doubtful")}
+        settings = {
+            name: given[name] for name in ("engine", "exponent", "mark_doubtful", "best", "workers", "scheduler")
+        }
         reading = flags.settings(Reading, given)
         _present(fstdecipher.decode(given["model"], given["ciphers"], reading=reading, **settings), given)
 
@@ -105,6 +118,7 @@ def decode(**given: Any) -> None:
 @click.option("--unit", type=click.Choice(["word", "letter"]), default="word", show_default=True)
 @click.option("--order", type=int, metavar="N", help="[default: 3 for words, 5 for letters]")
 @click.option("-o", "--output", required=True, metavar="FILE", help="Binary, or ARPA if it ends in .arpa.")
+@flags.workers
 @flags.encoding
 @flags.quiet
 def lm(texts: tuple[str, ...], output: str, quiet: bool, **settings: Any) -> None:
@@ -160,7 +174,7 @@ def encipher(
 @click.option("--unit", type=click.Choice(["word", "letter"]), default="word", show_default=True)
 @click.option("--json", "as_json", is_flag=True, help="Give the figures as JSON.")
 def score(reading: str, reference: str, as_json: bool, **settings: Any) -> None:
-    """Compare a reading with the true plaintext.
+    """Compare a reading with the true plaintext: accuracy, edit distance and BLEU.
 
     \b
     Example:
@@ -169,7 +183,9 @@ def score(reading: str, reference: str, as_json: bool, **settings: Any) -> None:
     with watching():
         found = fstdecipher.score(reading, reference, **settings)
         table = f"tokens {found.token_accuracy:5.1f}% of {found.tokens:,}\n"
-        table += f"types  {found.type_accuracy:5.1f}% of {found.types:,}"
+        table += f"types  {found.type_accuracy:5.1f}% of {found.types:,}\n"
+        table += f"edits  {found.edit_distance:,}"
+        table += "" if found.bleu is None else f"\nBLEU   {found.bleu:5.1f}  {found.bleu_signature}"
         emit((json.dumps(vars(found)) if as_json else table) + "\n", None)
 
 
@@ -190,36 +206,32 @@ def export(**given: Any) -> None:
         fstdecipher.export(given["model"], given["output"], given["ciphers"], reading=flags.settings(Reading, given))
 
 
-def _solve(given: dict[str, Any], model_path: str | None, output: str | None) -> "Solution":
+def _learn(learn: Callable[..., Learned], given: dict[str, Any], model_path: str | None) -> Learned:
     options, reading = flags.settings(Options, given), flags.settings(Reading, given)
-    inputs = [*given["ciphers"], *given["corpus"], given["lm"], given["key"], given["init"]]
-    _check_outputs([model_path, output, given["save_key"]], inputs)
+    inputs = [*given["ciphers"], *given["corpus"], *given["pairs"], given["lm"], given["key"], given["init"]]
+    _check_outputs([model_path, given["output"], given["save_key"]], inputs)
     with finishing_on_interrupt():
-        solution = fstdecipher.solve(
-            given["ciphers"],
-            corpus=given["corpus"],
-            lm=given["lm"],
-            options=options,
-            reading=reading,
-            mark_doubtful=given.get("mark_doubtful", False),
-        )
-    if model_path:
-        solution.model.save(model_path)
-    (log.info if solution.verdict == "solved" else log.warning)("Verdict: %s. %s", solution.verdict, solution.reason)
-    return solution
+        return learn(given["ciphers"], corpus=given["corpus"], lm=given["lm"], options=options, reading=reading)
+
+
+def _finish(model: "Model", path: str | None) -> None:
+    if path:
+        model.save(path)
+    doubtful = model.verdict != "solved" and model.kind != "translation"
+    (log.warning if doubtful else log.info)("Verdict: %s. %s", model.verdict, model.reason)
 
 
 def _present(solution: "Solution", given: dict[str, Any]) -> None:
-    _save_key(solution, given["save_key"])
+    _save_key(solution.key, given["save_key"])
     readings = "\n".join([solution.plaintext, *solution.other_readings])
     emit(_as_json(solution) if given["as_json"] else readings, given["output"])
 
 
-def _save_key(solution: "Solution", path: str | None) -> None:
+def _save_key(key: Iterable["KeyEntry"], path: str | None) -> None:
     from fstdecipher.text.keys import write_key
 
     if path:
-        write_key(solution.key, path)
+        write_key(key, path)
 
 
 def _as_json(solution: "Solution") -> str:
@@ -232,6 +244,8 @@ def _as_json(solution: "Solution") -> str:
         "stages": [vars(stage) for stage in solution.model.stages],
         "key": [vars(entry) for entry in solution.key],
     }
+    if solution.translations:
+        document["translations"] = [vars(translation) for translation in solution.translations]
     return json.dumps(document) + "\n"
 
 

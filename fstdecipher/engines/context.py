@@ -9,10 +9,11 @@ import numpy as np
 from scipy import sparse
 
 from fstdecipher.arrays import Floats, Ints
-from fstdecipher.compiled import CORES, kernel, on_all_cores
+from fstdecipher.compiled import kernel
 from fstdecipher.engines.rows import Rows, add_row
 from fstdecipher.lm.backoff import NgramModel
 from fstdecipher.text.symbols import BOUNDARY, FIRST, Text
+from fstdecipher.workers import cores, on_all_cores
 
 
 class ContextScorer:
@@ -51,7 +52,8 @@ class ContextScorer:
         best, scores = np.zeros((len(codes), length), np.int32), np.full((len(codes), length), -np.inf)
         weights = self._counts[codes].astype(float), self._unigram_terms + per_token, per_code.astype(float)
         rows = Rows.of(frames[codes])
-        on_all_cores(lambda core: _shortlist(rows, self._fillers, *weights, core, CORES, best, scores), range(CORES))
+        shares = cores()
+        on_all_cores(lambda core: _shortlist(rows, self._fillers, *weights, core, shares, best, scores), range(shares))
         return best, scores
 
 

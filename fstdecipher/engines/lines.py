@@ -4,6 +4,7 @@ The lattice's states at one position are the model's states whose last word can 
 They are numbered word by word, so each arc of the channel selects one block of them.
 """
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -11,15 +12,17 @@ from scipy import sparse
 
 from fstdecipher.arrays import Floats, Ints, group_starts
 from fstdecipher.channel.table import Channel
-from fstdecipher.compiled import CORES, bare_kernel, inline_kernel, kernel, on_all_cores
+from fstdecipher.compiled import bare_kernel, inline_kernel, kernel
 from fstdecipher.engines.interface import Expectation
 from fstdecipher.engines.rows import Rows, add_row, row_dot
 from fstdecipher.errors import DecipherError
 from fstdecipher.lm.backoff import ROOT, NgramModel
 from fstdecipher.lm.marginals import SignedArcs
 from fstdecipher.text.symbols import BOUNDARY, Text
+from fstdecipher.workers import SHARDS, spread
 
 MAX_LINE_STATES = 500_000_000  # 4 GB of forward weights
+_LEAST_SHARD = 1000  # tokens
 
 
 class _Machine(NamedTuple):
@@ -50,7 +53,7 @@ class _Machine(NamedTuple):
 class LineCounter:
     def __init__(self, lm: NgramModel, cipher: Text) -> None:
         self._machine, self._cipher = _Machine.of(lm), cipher
-        self._shards = cipher.shards(CORES)
+        self._shards = cipher.shards(min(SHARDS, len(cipher.tokens) // _LEAST_SHARD + 1))
 
     def __call__(self, channel: Channel) -> Expectation:
         states_of_code = np.bincount(channel.codes, np.diff(self._machine.blocks)[channel.words], channel.shape[0])
@@ -61,8 +64,18 @@ class LineCounter:
                 "Break it into shorter lines, lower --train-order, or leave out --method em."
             )
         arcs = Rows(channel.starts, channel.words.view(np.uint32), channel.probs)
-        shares = on_all_cores(lambda tokens: _count(self._machine, arcs, tokens, room), self._shards)
-        return Expectation(np.sum([counts for counts, _ in shares], axis=0), sum(value for _, value in shares))
+        counts, log_likelihood = np.zeros(len(channel.probs)), 0.0
+        for share in spread(
+            _count_shard, (self._machine, self._shards, arcs), product(range(len(self._shards)), [room])
+        ):
+            counts += share[0]
+            log_likelihood += share[1]
+        return Expectation(counts, log_likelihood)
+
+
+def _count_shard(machine: _Machine, shards: list[Ints], arcs: Rows, job: tuple[int, int]) -> tuple[Floats, float]:
+    shard, room = job
+    return _count(machine, arcs, shards[shard], room)
 
 
 @kernel

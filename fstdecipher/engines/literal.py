@@ -5,18 +5,17 @@ from collections.abc import Iterable
 
 import numpy as np
 import pynini
-import pywrapfst
 from scipy import sparse
 
-from fstdecipher.arrays import Floats, Ints
+from fstdecipher.arrays import Ints
 from fstdecipher.channel.table import Channel
+from fstdecipher.engines import literal_translation
 from fstdecipher.engines.interface import Counter, Engine, Expectation
-from fstdecipher.errors import DecipherError
 from fstdecipher.lm.backoff import NgramModel
 from fstdecipher.lm.marginals import PairModel
 from fstdecipher.progress import track
 from fstdecipher.text.symbols import BOUNDARY, Text
-from fstdecipher.wfst.flat import ArcType, read_arcs
+from fstdecipher.wfst.flat import ArcType, arc_posteriors, check_size, read_arcs
 from fstdecipher.wfst.machines import (
     channel_transducer,
     explicit_lm_acceptor,
@@ -24,8 +23,6 @@ from fstdecipher.wfst.machines import (
     line_acceptor,
     pair_acceptor,
 )
-
-MAX_ARCS = 30_000_000  # in the language model or in one lattice: about 3 GB
 
 
 def line_counter(lm: NgramModel, cipher: Text) -> Counter:
@@ -41,7 +38,7 @@ def line_counter(lm: NgramModel, cipher: Text) -> Counter:
 
 
 def pair_counter(source: PairModel, pairs: sparse.csr_array) -> Counter:
-    _check_size(len(source.left) ** 2)
+    check_size(len(source.left) ** 2)
     acceptor, listed = pair_acceptor(source), pairs.tocoo()
     lines = list(zip(zip(*listed.coords, strict=True), listed.data, strict=True))
     return lambda channel: _expect(acceptor, channel, lines, shift=1)
@@ -59,7 +56,7 @@ def best_paths(lm: NgramModel, channel: Channel, cipher: Text, exponent: float) 
 
 def check_fit(lm: NgramModel, cipher: Text) -> None:
     """Even under a perfect key, decoding needs a history for about each pair of codes, with an arc for each word."""
-    _check_size((cipher.pair_counts().nnz if lm.order > 2 else cipher.types) * cipher.types)
+    check_size((cipher.pair_counts().nnz if lm.order > 2 else cipher.types) * cipher.types)
 
 
 def _source(lm: NgramModel, channel: Channel, cipher: Text, arc_type: ArcType) -> pynini.Fst:
@@ -69,16 +66,8 @@ def _source(lm: NgramModel, channel: Channel, cipher: Text, arc_type: ArcType) -
     states_of_word = np.bincount(lm.word[states], minlength=channel.word_count)
     states_of_code = np.bincount(channel.codes, states_of_word[channel.words], channel.shape[0])
     arcs = states_of_code[cipher.tokens[:-1]] * np.diff(channel.starts)[cipher.tokens[1:]]
-    _check_size(max(len(states) * len(words), int(np.add.reduceat(arcs, cipher.boundaries[:-1]).max())))
+    check_size(max(len(states) * len(words), int(np.add.reduceat(arcs, cipher.boundaries[:-1]).max())))
     return explicit_lm_acceptor(lm, words, arc_type)
-
-
-def _check_size(arcs: int) -> None:
-    if arcs > MAX_ARCS:
-        raise DecipherError(
-            f"The wfst engine would build a machine of about {arcs:,} arcs, and its limit is {MAX_ARCS:,}. "
-            "Use --engine fast, which gives the same sums without a lattice."
-        )
 
 
 def _lattice(source: pynini.Fst, transducer: pynini.Fst, line: Ints) -> pynini.Fst:
@@ -90,23 +79,22 @@ def _lattice(source: pynini.Fst, transducer: pynini.Fst, line: Ints) -> pynini.F
 def _expect(
     source: pynini.Fst, channel: Channel, lines: Iterable[tuple[tuple[int, ...], float]], shift: int
 ) -> Expectation:
-    """An arc of a lattice is used with probability alpha * weight * beta / Z."""
     transducer = channel_transducer(channel, "log64", shift=shift)
     counts, log_likelihood = np.zeros(channel.shape), 0.0
     for line, repeats in track(list(lines), "Composing lattices"):
-        lattice = _lattice(source, transducer, np.array(line) + shift)
-        alpha, beta = _distances(lattice, reverse=False), _distances(lattice, reverse=True)
-        arcs, total = read_arcs(lattice), beta[lattice.start()]
-        uses = np.exp(total - alpha[arcs.source] - arcs.weight - beta[arcs.target])
+        arcs, uses, log_total = arc_posteriors(_lattice(source, transducer, np.array(line) + shift))
         # Distances come back with nine digits, so on long lines the uses drift from one per symbol.
         np.add.at(counts, (arcs.output - shift, arcs.input - shift), uses * (repeats * len(line) / uses.sum()))
-        log_likelihood -= repeats * total
+        log_likelihood += repeats * log_total
     return Expectation(counts[channel.codes, channel.words], float(log_likelihood))
 
 
-def _distances(lattice: pynini.Fst, *, reverse: bool) -> Floats:
-    found = [float(weight) for weight in pywrapfst.shortestdistance(lattice, delta=1e-12, reverse=reverse)]
-    return np.pad(found, (0, lattice.num_states() - len(found)), constant_values=np.inf)
-
-
-ENGINE = Engine(line_counter, pair_counter, best_paths, check_fit)
+ENGINE = Engine(
+    line_counter,
+    pair_counter,
+    best_paths,
+    literal_translation.count_unpaired,
+    literal_translation.count_paired,
+    literal_translation.best_translations,
+    check_fit,
+)

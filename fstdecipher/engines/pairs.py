@@ -10,10 +10,11 @@ from scipy import sparse
 
 from fstdecipher.arrays import Floats
 from fstdecipher.channel.table import Channel
-from fstdecipher.compiled import CORES, kernel, on_all_cores
+from fstdecipher.compiled import kernel
 from fstdecipher.engines.interface import Expectation
 from fstdecipher.engines.rows import Rows, add_row, row_dot
 from fstdecipher.lm.marginals import PairModel
+from fstdecipher.workers import cores, on_all_cores
 
 _BLAS_ADVANTAGE = 25  # multiplications that a dense product does in the time of one sparse one
 _TINY = 1e-200
@@ -53,11 +54,13 @@ class PairCounter:
         arcs = Rows(channel.starts, channel.words.view(np.uint32), channel.probs)
         counts, log_likelihoods = np.zeros(len(channel.probs)), np.zeros(channel.shape[0])
 
+        shares = cores()
+
         def count_share(core: int) -> None:
             for side in self._sides:
-                _count_one_side(arcs, *side, core, CORES, counts, log_likelihoods)
+                _count_one_side(arcs, *side, core, shares, counts, log_likelihoods)
 
-        on_all_cores(count_share, range(CORES))
+        on_all_cores(count_share, range(shares))
         return Expectation(counts, float(log_likelihoods.sum()) / 2)
 
 

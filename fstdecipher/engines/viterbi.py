@@ -4,10 +4,11 @@ import numpy as np
 
 from fstdecipher.arrays import Ints
 from fstdecipher.channel.table import Channel
-from fstdecipher.compiled import CORES, kernel, on_all_cores
+from fstdecipher.compiled import kernel
 from fstdecipher.engines.rows import Rows
 from fstdecipher.lm.backoff import NgramModel, Trie, follow
 from fstdecipher.text.symbols import BOUNDARY, Text
+from fstdecipher.workers import SHARDS, spread
 
 BEAM = 30.0
 """A path this many nats behind the best is dropped."""
@@ -15,9 +16,13 @@ BEAM = 30.0
 
 def best_paths(lm: NgramModel, channel: Channel, cipher: Text, exponent: float) -> Ints:
     arcs = Rows(channel.starts, channel.words, exponent * np.log(np.maximum(channel.probs, 1e-300)))
-    trie = lm.trie
-    paths = on_all_cores(lambda tokens: _best_path(trie, arcs, tokens), cipher.shards(CORES))
+    paths = spread(_decode_shard, (lm.trie, arcs), cipher.shards(SHARDS))
     return np.concatenate([[BOUNDARY], *(path[1:] for path in paths)]).astype(np.int32)
+
+
+def _decode_shard(trie: Trie, arcs: Rows, tokens: Ints) -> Ints:
+    # A kernel would travel to a worker as code to compile again, where a function travels as its name.
+    return _best_path(trie, arcs, tokens)
 
 
 @kernel

@@ -18,6 +18,7 @@ from fstdecipher.presets import grammar
 from fstdecipher.progress import task
 from fstdecipher.text.corpus import letters_of, read_corpus, spell
 from fstdecipher.text.files import FilePath, Source, expand_folders
+from fstdecipher.text.sentences import Sentences
 from fstdecipher.text.symbols import BOUNDARY, FIRST, SPACE, Text
 
 _SENTENCES_PER_LINE = 8  # a letter cipher runs on across sentences
@@ -88,6 +89,12 @@ class Language:
             return count_lm(self.corpus, "word", order)
         lm = self.given or builtin.english()
         return with_order(lm, order or lm.order)
+
+    def sampled_sentences(self) -> Sentences:
+        """What stands in for a corpus where a method needs sentences."""
+        lm = self.words()
+        lines = Text(lm.words, sample(lm, min(_SAMPLE_WORDS // 2, 20 * len(lm.word)))).lines()
+        return Sentences([words for line in lines if (words := [lm.words[w] for w in line.tolist() if w >= FIRST])])
 
     def letters(self, order: int | None, *, spaces: bool) -> NgramModel:
         """Where there is no corpus, text sampled from the model stands in for one."""

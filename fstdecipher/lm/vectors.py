@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fstdecipher.arrays import Floats, Ints
-from fstdecipher.compiled import inline_kernel, kernel, on_all_cores
+from fstdecipher.compiled import inline_kernel, kernel
 from fstdecipher.progress import task
 from fstdecipher.text.symbols import BOUNDARY
+from fstdecipher.workers import on_all_cores
 
 _WIDTH = 64
 _MODELS = 2  # trained apart and averaged, which uses two cores and stays repeatable

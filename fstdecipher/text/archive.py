@@ -56,7 +56,11 @@ def read_archive(path: FilePath, contents: str) -> Iterator[tuple[Header, Arrays
         raise unreadable(path, error) from error
 
 
-_HOW_TO_MAKE = {"model": "Make one with `fstdecipher train`.", "language model": "Make one with `fstdecipher lm`."}
+_HOW_TO_MAKE = {
+    "model": "Make one with `fstdecipher train`.",
+    "language model": "Make one with `fstdecipher lm`.",
+    "checkpoint": "Name an empty folder.",
+}
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -30,6 +31,8 @@ class Cipher:
     """Which of the `written` positions had a capital letter."""
     clear: dict[str, str]
     """The symbols that are words left in clear, each with its word."""
+    file_ends: tuple[int, ...]
+    """How many positions are written up to the end of each file."""
 
     @cached_property
     def space(self) -> int | None:
@@ -41,9 +44,9 @@ class Cipher:
         return np.flatnonzero((self.text.tokens != BOUNDARY) & (self.text.tokens != (self.space or BOUNDARY)))
 
     def render(self, plain: Sequence[str]) -> str:
-        """Put one string in each of the written positions."""
+        """Put one string in each of the first written positions."""
         cased = (symbol.upper() if at in self.capitals else symbol for at, symbol in enumerate(plain))
-        return "".join(gap + symbol for gap, symbol in zip(self.gaps[:-1], cased, strict=True)) + self.gaps[-1]
+        return "".join(gap + symbol for gap, symbol in zip(self.gaps, cased, strict=False)) + self.gaps[len(plain)]
 
 
 def read_cipher(
@@ -59,7 +62,7 @@ def read_cipher(
     sheets = [cut(found.body, name_of(file), kind, reading) for file, found in zip(files, unwrapped, strict=True)]
     of_words = kind == "word" or (kind == "auto" and stand_for_words(sheets, vocabulary))
 
-    stream, gaps, capitals, clear = list[str](), [""], set[int](), dict[str, str]()
+    streams, ends, gaps, capitals, clear = [], [], [""], set[int](), dict[str, str]()
     for file, sheet, (_, aside, file_format) in zip(files, sheets, unwrapped, strict=True):
         _require_symbols(file, sheet.symbols)
         if of_words:
@@ -68,10 +71,11 @@ def read_cipher(
             capitals |= {len(gaps) - 1 + at for at in prepare_letters(sheet, reading)}
         _require_symbols(file, [symbol for symbol in sheet.symbols if symbol != UNKNOWN_MARK])
         _describe(name_of(file), sheet, aside, file_format)
-        stream += word_stream(sheet) if of_words else letter_stream(sheet)
+        streams.append(word_stream(sheet) if of_words else letter_stream(sheet))
         gaps[-1] += sheet.gaps[0]
         gaps += [*sheet.gaps[1:-1], sheet.gaps[-1] + "\n"]
-    return Cipher(Text.from_stream(stream), of_words, gaps, frozenset(capitals), clear)
+        ends.append(len(gaps) - 1)
+    return Cipher(Text.from_stream(chain(*streams)), of_words, gaps, frozenset(capitals), clear, tuple(ends))
 
 
 def _require_symbols(file: Source, symbols: list[str]) -> None:

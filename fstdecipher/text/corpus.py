@@ -22,9 +22,13 @@ _CHUNK = 1 << 20  # characters cut into words at a time
 
 def fold(text: str) -> str:
     """Lower case, with typographic variants replaced by their plain forms."""
+    return plain_forms(text).lower()
+
+
+def plain_forms(text: str) -> str:
     for variant, plain in grammar("folding").items():
         text = text.replace(variant, plain)
-    return text.lower()
+    return text
 
 
 def words_of(text: str) -> list[str]:
@@ -34,7 +38,7 @@ def words_of(text: str) -> list[str]:
 def read_corpus(sources: Source | Iterable[Source], encoding: str | None = None) -> Text:
     """The words of prose, or of files with one sentence a line."""
     files = expand_folders(sources)
-    texts = (sentence_lines(_read_prose(file, encoding)) for file in track(files, "Reading the corpus"))
+    texts = (sentence_lines(read_prose(file, encoding)) for file in track(files, "Reading the corpus"))
     corpus = Text.from_stream(chain.from_iterable(chunk for text in texts for chunk in _word_chunks(text)))
     if corpus.length == 0:
         names = ", ".join(map(name_of, files[:3])) or "The corpus"
@@ -42,7 +46,7 @@ def read_corpus(sources: Source | Iterable[Source], encoding: str | None = None)
     return corpus
 
 
-def _read_prose(file: Source, encoding: str | None) -> str:
+def read_prose(file: Source, encoding: str | None) -> str:
     text = read_text(file, encoding)
     if regex.search(r"\\data\\\s+ngram\s", text[:10_000]):
         raise DecipherError(f"{name_of(file)} is an ARPA language model, not text. Give it as --lm.")
@@ -52,15 +56,16 @@ def _read_prose(file: Source, encoding: str | None) -> str:
 def sentence_lines(text: str) -> str:
     """Fold the text and give each sentence a line."""
     text = fold(text)
-    if _is_wrapped(text[:_CHUNK]):
+    if is_wrapped(text):
         text = regex.sub(r"(?<=\S[ \t]*)\n(?=[ \t]*\S)", " ", text)
     abbreviation = "|".join(grammar("english")["abbreviations"])
     # A lone letter before a full stop is an initial, unless it is the pronoun or follows an apostrophe.
     return regex.sub(rf"{_STOP}(?=\s)(?<!(?<![\w'])(?:{abbreviation}|[^\Wi\d])\.)", "\n", text)
 
 
-def _is_wrapped(text: str) -> bool:
+def is_wrapped(text: str) -> bool:
     """Whether line ends fall inside sentences: the text has full stops, but most lines run on without one."""
+    text = text[:_CHUNK]
     runs_on = len(regex.findall(r"(?<=[\w,;-][ \t]*)\n(?=[ \t]*\S)", text))
     closed = len(regex.findall(_STOP + r"[ \t]*\n(?=[ \t]*\S)", text))
     stops = len(regex.findall(_STOP + r"(?=\s|$)", text))

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TextIO, cast
+from typing import IO, NamedTuple, TextIO, cast
 
 import charset_normalizer
 import regex
@@ -58,6 +58,17 @@ def read_text(source: Source, encoding: str | None = None) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+class TextFile(NamedTuple):
+    """For text that is needed twice, since a pipe can be read only once."""
+
+    name: str
+    text: str
+
+    @classmethod
+    def read(cls, source: Source, encoding: str | None) -> "TextFile":
+        return cls(name_of(source), read_text(source, encoding))
+
+
 def _decode(path: FilePath, encoding: str | None) -> str:
     data = _read_bytes(path)
     # Any cipher looks like mojibake, so no threshold of tidiness may reject it.
@@ -100,6 +111,14 @@ def check_writable(path: FilePath) -> None:
         raise DecipherError(f"Cannot write {path}: it is a folder. Name a file.")
     if not Path(path).parent.is_dir():
         raise DecipherError(f"Cannot write {path}: its folder does not exist. Make the folder first.")
+
+
+def make_folder(path: FilePath) -> Path:
+    try:
+        Path(path).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise DecipherError(f"Cannot make the folder {path}: {error.strerror}. Choose another place.") from error
+    return Path(path)
 
 
 @contextmanager

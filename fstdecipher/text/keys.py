@@ -18,7 +18,10 @@ Row = tuple[int, str, str]  # line number, code, meaning
 
 COLUMNS = ("code", "plain", "count", "confidence", "runners_up")
 _PAIR = r"([^\s,;=]++) ?= ?([\p{L}'?]++)"
-_HEADINGS = {"code", "cipher", "symbol", "ciphertext"}, {"plain", "word", "letter", "plaintext", "meaning"}
+_HEADINGS = (
+    {"code", "cipher", "symbol", "ciphertext", "foreign"},
+    {"plain", "word", "letter", "plaintext", "meaning", "english"},
+)
 # What a spreadsheet would run as a formula, or turn into a number, a date or a truth value.
 _NOT_KEPT_AS_TEXT = regex.compile(r"(?i)[-=+@'].*|0\d+|\d{12,}|\d+([-/.:,e]\d+)+|\d+[.%]|true|false")
 
@@ -65,20 +68,27 @@ def _unguard(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _NOT_KEPT_AS_TEXT.fullmatch(cell[1:]) else cell
 
 
-def read_key(path: FilePath, encoding: str | None = None) -> dict[str, str]:
-    """The meaning of each code. A row whose meaning has no letter or digit, such as "?", says nothing."""
-    numbered = enumerate(read_text(path, encoding).split("\n"), 1)
-    lines = {number: line for number, line in numbered if line.strip(' \t,;"') and not line.startswith(("```", "# "))}
+def read_key(path: FilePath) -> dict[str, str]:
+    """The meaning of each code."""
     key: dict[str, str] = {}
-    for number, code, plain in _under_headings(lines, path) or _without_headings(lines, path):
-        code, plain = _unguard(code), _unguard(plain)
-        if any(map(str.isalnum, plain)) and fold(key.setdefault(code, plain)) != fold(plain):
+    for number, code, plain in read_entries(path):
+        if fold(key.setdefault(code, plain)) != fold(plain):
             raise DecipherError(
                 f"{path}, line {number}: code {code} means {plain!r} here and {key[code]!r} above. Keep one."
             )
-    if not key:
-        raise DecipherError(f"{path} has no entries. Write a code and its meaning on each line.")
     return key
+
+
+def read_entries(path: FilePath, *, phrases: bool = False) -> list[Row]:
+    """A row whose meaning has no letter or digit, such as "?", says nothing. With `phrases`, a code may have blanks."""
+    numbered = enumerate(read_text(path).split("\n"), 1)
+    lines = {number: line for number, line in numbered if line.strip(' \t,;"') and not line.startswith(("```", "# "))}
+    rows = _under_headings(lines, path) or _without_headings(lines, path, phrases)
+    if not (
+        entries := [(n, _unguard(code), _unguard(plain)) for n, code, plain in rows if any(map(str.isalnum, plain))]
+    ):
+        raise DecipherError(f"{path} has no entries. Write a code and its meaning on each line.")
+    return entries
 
 
 def _under_headings(lines: dict[int, str], path: FilePath) -> list[Row]:
@@ -94,15 +104,15 @@ def _under_headings(lines: dict[int, str], path: FilePath) -> list[Row]:
     return []
 
 
-def _without_headings(lines: dict[int, str], path: FilePath) -> Iterator[Row]:
+def _without_headings(lines: dict[int, str], path: FilePath, phrases: bool) -> Iterator[Row]:
     """Typed keys mix their separators, and may have several pairs on a line, as in "Z=t I=h"."""
-    usual = max("\t,;=:| ", key=lambda separator: sum(bool(_pair(line, separator)) for line in lines.values()))
+    usual = max("\t,;=:| ", key=lambda separator: sum(bool(_pair(line, separator, phrases)) for line in lines.values()))
     started = False
     for number, line in lines.items():
         if regex.fullmatch(rf"\s*{_PAIR}(?:[\s,;]+{_PAIR})+[\s,;]*", line):
             pairs = regex.findall(_PAIR, line)
         else:
-            pairs = list(filter(None, (_pair(line, separator) for separator in usual + "\t=,")))[:1]
+            pairs = list(filter(None, (_pair(line, separator, phrases) for separator in usual + "\t=,")))[:1]
         if not pairs and started:
             raise DecipherError(
                 f"{path}, line {number}: {line[:40]!r} is not a code and its meaning. "
@@ -114,14 +124,14 @@ def _without_headings(lines: dict[int, str], path: FilePath) -> Iterator[Row]:
         yield from ((number, code, plain) for code, plain in pairs)
 
 
-def _pair(line: str, separator: str) -> tuple[str, str] | None:
-    """The first two cells, if the first could be a code, which has no blanks."""
+def _pair(line: str, separator: str, phrases: bool) -> tuple[str, str] | None:
+    """The first two cells, if the first could be a code."""
     line = line.strip(" ")
     if line[0] == separator == line[1:].lstrip(" ")[:1] and separator != "\t":  # the separator is the code
         return separator, line[1:].lstrip(" ")[1:].strip()
     cells = _split(line, separator)
     fits = len(cells) == 2 if separator == " " else len(cells) > 1
-    return (cells[0], cells[1]) if fits and len(cells[0].split()) == 1 else None
+    return (cells[0], cells[1]) if fits and (len(cells[0].split()) == 1 or (phrases and cells[0])) else None
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -9,7 +9,7 @@ from itertools import chain, count, pairwise
 import numpy as np
 from scipy import sparse
 
-from fstdecipher.arrays import Ints
+from fstdecipher.arrays import Floats, Ints, ranges
 
 # Every vocabulary, plain or cipher, begins with these two.
 BOUNDARY, UNKNOWN = 0, 1
@@ -56,6 +56,11 @@ class Text:
         rank[ranked] = np.arange(len(ranked))
         return cls([symbols[number] for number in ranked], rank[tokens])
 
+    @classmethod
+    def joined(cls, parts: Sequence["Text"]) -> "Text":
+        """The lines of texts that number their symbols alike."""
+        return cls(parts[0].symbols, np.concatenate([parts[0].tokens[:1], *(part.tokens[1:] for part in parts)]))
+
     @cached_property
     def boundaries(self) -> Ints:
         return np.flatnonzero(self.tokens == BOUNDARY)
@@ -71,6 +76,23 @@ class Text:
     @property
     def types(self) -> int:
         return len(self.symbols) - FIRST
+
+    @property
+    def line_count(self) -> int:
+        return len(self.boundaries) - 1
+
+    @cached_property
+    def line_lengths(self) -> Ints:
+        return np.diff(self.boundaries) - 1
+
+    def taking(self, lines: Ints) -> "Text":
+        return Text(
+            self.symbols, self.tokens[np.r_[0, ranges(self.boundaries[lines] + 1, self.line_lengths[lines] + 1)]]
+        )
+
+    def spread(self, values: Floats) -> Floats:
+        """Each line's value at each of its positions, and 0 at the boundaries."""
+        return np.where(self.tokens == BOUNDARY, 0.0, np.r_[0, np.repeat(values, self.line_lengths + 1)])
 
     def lines(self) -> list[Ints]:
         ends = self.boundaries

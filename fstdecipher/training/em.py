@@ -11,9 +11,11 @@ from fstdecipher.channel.table import Channel
 from fstdecipher.engines.interface import Counter
 from fstdecipher.errors import DecipherError
 from fstdecipher.lm.marginals import with_order
-from fstdecipher.progress import log, task
+from fstdecipher.progress import log
 from fstdecipher.text.symbols import UNKNOWN
-from fstdecipher.training.problem import Problem
+from fstdecipher.training.checkpoint import Checkpoint
+from fstdecipher.training.problem import Deadline, Problem
+from fstdecipher.workers import on_a_cluster, spread
 
 MAX_PARAMETERS = 60_000_000  # about 4 GB while training
 _DECODED_ARCS = 30  # for each code
@@ -27,6 +29,11 @@ class Fit(NamedTuple):
     """Of the channel before the last re-weighting."""
     iterations: int
     converged: bool
+    gain: float
+
+    @classmethod
+    def before(cls, start: Channel) -> "Fit":
+        return cls(start, start.probs, -np.inf, 0, False, 0.0)
 
     def likely_arcs(self) -> "Fit":
         """Without UNKNOWN, and without the arcs that no best path would take."""
@@ -48,31 +55,55 @@ class Fit(NamedTuple):
         )
 
 
-def run_em(problem: Problem, count: Counter, channel: Channel, iterations: int, prune_below: float = _UNDERFLOW) -> Fit:
-    """Re-weight until the gain in log likelihood per symbol is under the tolerance."""
-    tolerance = problem.options.tolerance * len(problem.cipher.tokens)
-    fit, last_gain = Fit(channel, channel.probs, -np.inf, 0, False), 0.0
-    with task("EM", iterations) as advance:
-        for iteration in range(1, iterations + 1):
-            counts, log_likelihood = count(channel)
-            kept = channel.posteriors(counts) >= prune_below
-            channel, counts = channel.keeping(kept), counts[kept]
-            channel = channel.reweighted(counts)
-            # A flat start is a saddle: its gains are small, but growing.
+class Training(NamedTuple):
+    """One EM stage, in a form that a cluster's worker can run too."""
+
+    name: str
+    iterations: int
+    tolerance: float
+    """The least gain in log likelihood that is worth another iteration."""
+    prune_below: float
+    deadline: Deadline
+
+    @classmethod
+    def of(cls, problem: Problem, name: str, iterations: int, prune_below: float = _UNDERFLOW) -> "Training":
+        tolerance = problem.options.tolerance * len(problem.cipher.tokens)
+        return cls(name, iterations, tolerance, prune_below, problem.deadline)
+
+    def run(self, count: Counter, start: Channel, checkpoint: Checkpoint | None = None) -> Fit:
+        def step(fit: Fit, done: int) -> Fit:
+            counts, log_likelihood = count(fit.channel)
+            kept = fit.channel.posteriors(counts) >= self.prune_below
+            channel, counts = fit.channel.keeping(kept), counts[kept]
             gain = log_likelihood - fit.log_likelihood
-            converged = tolerance > 0 and iteration > 2 and gain < tolerance and gain <= last_gain
-            fit, last_gain = Fit(channel, counts, log_likelihood, iteration, converged), gain
-            advance()
-            if converged or problem.must_stop:
+            converged = done > 1 and has_converged(gain, fit.gain, self.tolerance)
+            return Fit(channel.reweighted(counts), counts, log_likelihood, done + 1, converged, gain)
+
+        checkpoint = checkpoint or Checkpoint(stopping=self.deadline)
+        return checkpoint.loop(self.name, Fit.before(start), step, self.iterations, lambda fit: fit.converged)
+
+    def likeliest(self, count: Counter, starts: Iterable[Channel], restarts: int, checkpoint: Checkpoint) -> Fit:
+        """On a cluster each start is a job, and a lone start's jobs are the shards of its lines."""
+        if restarts > 1 and on_a_cluster():
+            channels = list(starts)
+            return checkpoint.once(
+                f"{self.name} all starts",
+                Fit.before(channels[0]),
+                lambda: max(spread(self.run, (count,), channels), key=lambda fit: fit.log_likelihood),
+            )
+        best = None
+        for number, start in enumerate(starts, 1):
+            fit = self._replace(name=f"{self.name} start {number}").run(count, start, checkpoint)
+            best = fit if best is None or fit.log_likelihood > best.log_likelihood else best
+            if self.deadline():
                 break
-    return fit
+        assert best is not None
+        return best
 
 
-def likeliest(problem: Problem, fits: Iterable[Fit]) -> Fit:
-    best = next(fits := iter(fits))
-    while not problem.must_stop and (fit := next(fits, None)):
-        best = fit if fit.log_likelihood > best.log_likelihood else best
-    return best
+def has_converged(gain: float, last_gain: float, tolerance: float) -> bool:
+    """A flat start is a saddle: its gains are small, but growing."""
+    return bool(tolerance > 0 and gain < tolerance and gain <= last_gain)
 
 
 def plain_em(problem: Problem, restarts: int) -> Fit:
@@ -85,13 +116,11 @@ def plain_em(problem: Problem, restarts: int) -> Fit:
         )
     count = problem.engine.line_counter(with_order(problem.lm, options.train_order or 2), problem.cipher)
     vocabulary = np.arange(len(problem.lm.words))
-    starts = problem.starts(
-        options.restarts or restarts, problem.pair_model, problem.cipher.pair_counts(), codes, words, vocabulary
-    )
-    fit = likeliest(
-        problem, (run_em(problem, count, known.channel(start), options.iterations or 200) for start in starts)
-    )
-    problem.report("EM", fit.channel, known.fixed_count, fit.iterations, fit.log_likelihood, began)
+    restarts = options.restarts or restarts
+    starts = problem.starts(restarts, problem.pair_model, problem.cipher.pair_counts(), codes, words, vocabulary)
+    training = Training.of(problem, "EM", options.iterations or 200)
+    fit = training.likeliest(count, map(known.channel, starts), restarts, problem.checkpoint)
+    problem.report("EM", fit.channel, fit.iterations, fit.log_likelihood, began)
     if options.tolerance and not fit.converged:
         log.info("EM had not converged when it stopped; more --iterations may help.")
     return fit

@@ -13,7 +13,7 @@ from fstdecipher.channel.table import Channel
 from fstdecipher.errors import DecipherError
 from fstdecipher.lm.marginals import ranked_words
 from fstdecipher.text.symbols import FIRST, UNKNOWN
-from fstdecipher.training.em import MAX_PARAMETERS, Fit, likeliest, run_em
+from fstdecipher.training.em import MAX_PARAMETERS, Fit, Training
 from fstdecipher.training.problem import Problem
 
 SPARE_WORDS = 1.3  # words per code in a stage, since ranks differ between two texts
@@ -38,8 +38,7 @@ def iterative_em(problem: Problem, largest: int, *, fix: bool) -> Fit:
         )
         if fix:
             fit, known = _fix_confident(fit, known, vocabulary, options.threshold)
-        fixed_arcs = known.within(FIRST + size, vocabulary).fixed_count
-        problem.report(f"Top {size:,}", fit.channel, fixed_arcs, fit.iterations, fit.log_likelihood, began)
+        problem.report(f"Top {size:,}", fit.channel, fit.iterations, fit.log_likelihood, began, known, vocabulary)
         fit = fit._replace(channel=replace(fit.channel, words=vocabulary[fit.channel.words], word_count=len(ranked)))
         if problem.must_stop:
             break
@@ -74,13 +73,15 @@ def _train_stage(
     count = problem.engine.pair_counter(source, _damped(pairs) if problem.options.method == "refine" else pairs)
     iterations = problem.options.iterations or int(np.clip(12_000 / size, 15, 200))
 
-    def train(weights: Floats) -> Fit:
+    def start(weights: Floats) -> Channel:
         weights = _with_unknowns(weights, pairs.sum(axis=1)[codes])
         if earlier:
             weights = _carried_over(weights, earlier.channel, codes, vocabulary[words])
-        return run_em(problem, count, known.channel(weights), iterations, PRUNE_BELOW)
+        return known.channel(weights)
 
-    return likeliest(problem, map(train, problem.starts(restarts, source, pairs, codes, words, vocabulary)))
+    starts = map(start, problem.starts(restarts, source, pairs, codes, words, vocabulary))
+    training = Training.of(problem, f"Top {size:,}", iterations, PRUNE_BELOW)
+    return training.likeliest(count, starts, restarts, problem.checkpoint)
 
 
 def _damped(pairs: sparse.csr_array) -> sparse.csr_array:

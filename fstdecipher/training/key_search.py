@@ -4,17 +4,19 @@ The budget is counted in moves, not seconds, so that a seed gives the same resul
 """
 
 import math
+from collections.abc import Callable, Iterable
 from itertools import cycle, islice
 
 import numpy as np
 
-from fstdecipher.arrays import Ints
+from fstdecipher.arrays import Floats, Ints
 from fstdecipher.channel.constraints import FREE, Constraints
-from fstdecipher.compiled import on_all_cores
 from fstdecipher.engines.chance import Schedule
 from fstdecipher.progress import task
+from fstdecipher.training.checkpoint import Checkpoint
 from fstdecipher.training.letter_keys import Found, LetterKeys
 from fstdecipher.training.problem import Problem
+from fstdecipher.workers import spread
 
 _ONE_TO_ONE_ROUNDS = 6
 _HOMOPHONIC_MOVES = [30_000, 30_000, 60_000, 150_000, 150_000, 300_000, 300_000, 300_000, 600_000, 600_000, 600_000]
@@ -23,6 +25,7 @@ _ALIKE = 0.85
 _CONVINCING = 0.3  # nats a symbol
 
 Run = tuple[Constraints, Found]
+Job = tuple[Ints, Constraints, Schedule]
 
 
 def search_keys(problem: Problem, keys: LetterKeys, placements: list[Constraints]) -> tuple[list[Found], int]:
@@ -39,7 +42,7 @@ def search_keys(problem: Problem, keys: LetterKeys, placements: list[Constraints
             count = min(count, options.restarts - len(runs)) if options.restarts else count
             new = _letter_runs(problem, keys, list(islice(cycle(placements), count)), number, rng)
             runs += new
-            polished.append(_polish(keys, new, rng))
+            polished.append(_polish(keys, new, rng, problem.checkpoint, number))
             placements = _better_placements(new, len(placements))
             advance()
             best = max(polished, key=lambda found: found.score)
@@ -67,12 +70,31 @@ def _letter_runs(
             schedule = schedule._replace(hot=schedule.cold)
         jobs.append((key, known, schedule._replace(moves=problem.options.iterations or schedule.moves)))
 
-    def run(index: int) -> Run | None:
-        return None if index and problem.must_stop else (jobs[index][1], keys.by_letters(*jobs[index]))
-
     if keys.puzzle.homophonic:
-        _ = keys.touches  # built once, before the threads ask for it
-    return sorted(filter(None, on_all_cores(run, range(len(jobs)))), key=lambda run: -run[1].score)
+        _ = keys.touches  # built once, before the workers ask for it
+    wanted = (job for index, job in enumerate(jobs) if not (index and problem.must_stop))
+    found = _anneal_all(problem.checkpoint, f"Key search {number + 1}", _by_letters, keys, wanted)
+    return sorted(zip(placements, found, strict=False), key=lambda run: -run[1].score)
+
+
+def _anneal_all(
+    checkpoint: Checkpoint, name: str, anneal: Callable[[LetterKeys, Job], Found], keys: LetterKeys, jobs: Iterable[Job]
+) -> list[Found]:
+    def compute() -> tuple[Ints, Floats]:
+        found = list(spread(anneal, (keys,), jobs))
+        return np.array([one.key for one in found]), np.array([one.score for one in found])
+
+    like: tuple[Ints, Floats] = np.empty(0, np.int32), np.empty(0)
+    found_keys, scores = checkpoint.once(name, like, compute)
+    return list(map(Found, found_keys, scores.tolist()))
+
+
+def _by_letters(keys: LetterKeys, job: Job) -> Found:
+    return keys.by_letters(*job)
+
+
+def _by_words(keys: LetterKeys, job: Job) -> Found:
+    return keys.by_words(*job)
 
 
 def _from_earlier_key(earlier: Ints, keys: LetterKeys, known: Constraints) -> Constraints:
@@ -96,7 +118,7 @@ def _schedule(keys: LetterKeys, number: int, index: int, seed: int) -> Schedule:
     return Schedule(int(moves), hot * heat, cold * heat, seed)
 
 
-def _polish(keys: LetterKeys, runs: list[Run], rng: np.random.Generator) -> Found:
+def _polish(keys: LetterKeys, runs: list[Run], rng: np.random.Generator, checkpoint: Checkpoint, number: int) -> Found:
     """Let words repair the round's best two keys. The shorter the text, the more the letter model misleads."""
     length, spaced = len(keys.puzzle.tokens), keys.spaced
     if keys.puzzle.homophonic or length > 200:
@@ -109,7 +131,7 @@ def _polish(keys: LetterKeys, runs: list[Run], rng: np.random.Generator) -> Foun
         (found.key, known, Schedule(moves, hot, hot / 4, int(rng.integers(2**31))))
         for known, found in (runs[0], second)
     ]
-    return max(on_all_cores(lambda job: keys.by_words(*job), jobs), key=lambda found: found.score)
+    return max(_anneal_all(checkpoint, f"Repair {number + 1}", _by_words, keys, jobs), key=lambda found: found.score)
 
 
 def _better_placements(runs: list[Run], count: int) -> list[Constraints]:
@@ -131,4 +153,4 @@ def guess_letters(keys: LetterKeys, known: Constraints) -> Ints:
     """A quick search, for the few symbols that a saved key lacks."""
     rng = np.random.default_rng(0)
     runs = [(known, keys.by_letters(keys.random_key(known, rng), known, _schedule(keys, 0, n, n))) for n in range(4)]
-    return _polish(keys, sorted(runs, key=lambda run: -run[1].score), rng).key
+    return _polish(keys, sorted(runs, key=lambda run: -run[1].score), rng, Checkpoint(), 0).key

@@ -24,7 +24,7 @@ def solve_letters(problem: Problem, words: NgramModel | None, placements: list[C
         found, runs = search_keys(problem, keys, placements)
         channel = Channel.from_key(found[0].key, cipher.counts, len(problem.lm.words))
         log_likelihood = found[0].score * len(cipher.tokens) / len(keys.puzzle.tokens)
-        problem.report("Key search", channel, problem.known.fixed_count, runs, log_likelihood, began)
+        problem.report("Key search", channel, runs, log_likelihood, began)
     else:
         if len(placements) > 1:
             raise OptionError(f"--method {options.method} needs a position for each crib, as in --crib dear@1.")

@@ -3,24 +3,27 @@
 import math
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from fstdecipher.arrays import Floats, Ints
-from fstdecipher.channel.constraints import Constraints
+from fstdecipher.arrays import Bools, Floats, Ints
+from fstdecipher.channel.constraints import FREE, Constraints
 from fstdecipher.channel.starts import STARTS, shaken, start_weights
 from fstdecipher.channel.table import Channel
 from fstdecipher.engines.choice import engine_named
 from fstdecipher.engines.interface import Engine
 from fstdecipher.lm.backoff import NgramModel
-from fstdecipher.lm.marginals import PairModel
+from fstdecipher.lm.marginals import PairModel, word_frequencies
 from fstdecipher.options import Options
 from fstdecipher.progress import interrupted, log
 from fstdecipher.text.symbols import FIRST, Text
+from fstdecipher.training.checkpoint import Checkpoint
+
+_SHOWN = 0.005  # the least P(word | code) of an arc that a snapshot keeps
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,23 @@ class Outcome(NamedTuple):
     judgement: Judgement
 
 
+class Snapshot(NamedTuple):
+    """The channel as a stage left it, without its least likely arcs."""
+
+    channel: Channel
+    fixed: Bools
+    """Which codes had their word fixed."""
+
+
+@dataclass(frozen=True)
+class Deadline:
+    at: float = math.inf
+    """By the wall clock, which a cluster's workers share."""
+
+    def __call__(self) -> bool:
+        return interrupted.is_set() or time.time() > self.at
+
+
 @dataclass
 class Problem:
     lm: NgramModel
@@ -74,8 +94,10 @@ class Problem:
     """Each code's word, or FREE, in the model that --init names."""
     corpus: Text | None = None
     """The text that the model was counted from, in the model's numbers."""
+    deadline: Deadline = field(default_factory=Deadline)
+    checkpoint: Checkpoint = field(default_factory=Checkpoint)
     stages: list[Stage] = field(default_factory=list)
-    started: float = field(default_factory=time.monotonic)
+    snapshots: list[Snapshot] = field(default_factory=list)
 
     @cached_property
     def engine(self) -> Engine:
@@ -87,8 +109,7 @@ class Problem:
 
     @property
     def must_stop(self) -> bool:
-        limit = math.inf if self.options.time_limit is None else self.options.time_limit
-        return interrupted.is_set() or time.monotonic() - self.started > limit
+        return self.deadline()
 
     def starts(
         self, count: int, source: PairModel, pairs: sparse.csr_array, codes: Ints, words: Ints, vocabulary: Ints
@@ -103,13 +124,26 @@ class Problem:
             yield weights if plain else shaken(weights, np.random.default_rng([self.options.seed, restart]))
 
     def report(
-        self, name: str, channel: Channel, fixed_arcs: int, iterations: int, log_likelihood: float, began: float
+        self,
+        name: str,
+        channel: Channel,
+        iterations: int,
+        log_likelihood: float,
+        began: float,
+        known: Constraints | None = None,
+        vocabulary: Ints | None = None,
     ) -> None:
-        """Record a stage that began at that time of the monotonic clock."""
+        """Record a stage that began at that time of the monotonic clock. Its word w is vocabulary[w] in the model."""
         codes, words = (size - FIRST for size in channel.shape)
+        fixed = (known or self.known).word_of[: FIRST + codes] != FREE
+        fixed_arcs = int(fixed[FIRST:].sum())
         free = int(channel.starts[-1] - channel.starts[FIRST]) - fixed_arcs
         per_symbol = log_likelihood / (len(self.cipher.tokens) - 1)
         self.stages.append(
             Stage(name, codes, words, free, fixed_arcs, iterations, per_symbol, time.monotonic() - began)
         )
         log.info("%s", self.stages[-1])
+        if vocabulary is not None:
+            channel = replace(channel, words=vocabulary[channel.words], word_count=len(self.lm.words))
+        posteriors = channel.posteriors(channel.probs * word_frequencies(self.lm)[channel.words])
+        self.snapshots.append(Snapshot(channel.keeping(posteriors >= _SHOWN), fixed))

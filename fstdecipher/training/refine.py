@@ -43,6 +43,13 @@ class Ranking(NamedTuple):
         return np.asarray(softmax(tempered, axis=1)[:, :-1])
 
 
+class Memory(NamedTuple):
+    """Each code's contexts under the keys so far, for the n-grams and for the vectors. At first they are empty."""
+
+    frames: sparse.csr_array
+    contexts: Floats
+
+
 class Refiner:
     def __init__(
         self, lm: NgramModel, cipher: Text, known: Constraints, corpus: Text | None = None, seed: int = 0
@@ -57,8 +64,7 @@ class Refiner:
         self._cipher, self._scorer = cipher, ContextScorer(lm, self._words, cipher)
         self._vectors = Vectors.train(self._index[corpus.tokens], len(self._words), seed) if corpus else None
         self._trust = TRUST - VECTORS_SHARE if corpus else TRUST
-        self._frames: sparse.csr_array | None = None
-        self._contexts: Floats | None = None
+        self.memory = Memory(sparse.csr_array((0, 0)), np.empty(0))
 
         self.expected_counts = word_frequencies(lm) * len(cipher.tokens)
         # The model's own frequency is taken out of the score, and a negative binomial's put in its place.
@@ -67,16 +73,17 @@ class Refiner:
 
     def rank(self, key: Ints, known: Constraints, may_share: Bools, memory: float = 0.0) -> Ranking:
         """Rank words for the free codes. `memory` is the weight of earlier keys' contexts; it stops oscillation."""
-        self._frames = _blend(self._scorer.frames(key), self._frames, memory)
+        frames, contexts = _blend(self._scorer.frames(key), self.memory.frames, memory), self.memory.contexts
         codes = FIRST + np.flatnonzero(known.word_of[FIRST:] == FREE)
         per_code = np.where(known.taken[self._words], _OUT_OF_REACH, 0.0)
         length = min(SHORTLIST, len(self._words) - FIRST)
-        best, scores = self._scorer.shortlists(self._frames, codes, self._per_token, per_code, length)
+        best, scores = self._scorer.shortlists(frames, codes, self._per_token, per_code, length)
         scores *= self._trust
         if self._vectors:
             tokens = self._cipher.tokens
-            self._contexts = _blend(self._vectors.contexts(tokens, self._index[key[tokens]]), self._contexts, memory)
-            scores += VECTORS_WEIGHT * self._vectors.scores(self._contexts[codes], best)
+            contexts = _blend(self._vectors.contexts(tokens, self._index[key[tokens]]), contexts, memory)
+            scores += VECTORS_WEIGHT * self._vectors.scores(contexts[codes], best)
+        self.memory = Memory(frames, contexts)
         words, scores = self._words[best], scores - scores.max(axis=1, keepdims=True)
 
         available = scores > _OUT_OF_REACH / 10
@@ -97,8 +104,8 @@ class Refiner:
         return np.asarray(HOMOPHONE_LOG_ODDS + DISPERSION * np.log(4 * own * typical / (own + typical) ** 2))
 
 
-def _blend(new: Evidence, old: Evidence | None, memory: float) -> Evidence:
-    return new if old is None or not memory else (1 - memory) * new + memory * old
+def _blend(new: Evidence, old: Evidence, memory: float) -> Evidence:
+    return (1 - memory) * new + memory * old if memory and old.shape[0] else new
 
 
 def complete_key(known: Constraints, guesses: Ints) -> Ints:

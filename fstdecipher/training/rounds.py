@@ -2,21 +2,28 @@
 
 import time
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from fstdecipher.arrays import Bools, Ints
 from fstdecipher.channel.constraints import Constraints
 from fstdecipher.channel.table import Channel
-from fstdecipher.progress import track
 from fstdecipher.text.symbols import UNKNOWN
 from fstdecipher.training.homophones import Neighbours
 from fstdecipher.training.problem import Problem
-from fstdecipher.training.refine import Refiner
+from fstdecipher.training.refine import Memory, Refiner
 
 _ANNEALED_CODES = 2500
 _HEAT = 3.0  # times the root of a code's count
 _MELTED = 0.02  # nats a token
+
+
+class _State(NamedTuple):
+    key: Ints
+    may_share: Bools
+    memory: Memory
+    rounds: int
 
 
 @dataclass
@@ -42,12 +49,17 @@ class KeyRefinement:
         return settled if melted else annealed
 
     def _stage(self, name: str, key: Ints, heats: list[float], began: float) -> Ints:
-        rare, rounds = np.arange(_ANNEALED_CODES, len(key)), 0
-        for heat in track(heats, name):
-            if self.problem.must_stop:
-                break
-            key, rounds = self._round(key, held=rare if heat else None, heat=heat, seed=rounds), rounds + 1
-        self.problem.report(name, self._channel(key), self.known.fixed_count, rounds, self._log_likelihood(key), began)
+        rare, refiner = np.arange(_ANNEALED_CODES, len(key)), self.refiner
+
+        def step(state: _State, done: int) -> _State:
+            self.may_share, refiner.memory, heat = state.may_share.copy(), state.memory, heats[done]
+            key = self._round(state.key, held=rare if heat else None, heat=heat, seed=done)
+            return _State(key, self.may_share, refiner.memory, done + 1)
+
+        start = _State(key, self.may_share, refiner.memory, 0)
+        key, may_share, refiner.memory, rounds = self.problem.checkpoint.loop(name, start, step, len(heats))
+        self.may_share = may_share
+        self.problem.report(name, self._channel(key), rounds, self._log_likelihood(key), began)
         return key
 
     def _round(self, key: Ints, held: Ints | None = None, memory: float = 0.5, heat: float = 0, seed: int = 0) -> Ints:
@@ -58,7 +70,7 @@ class KeyRefinement:
         if may_share.any():
             may_share[self.neighbours.twins_and_strangers(key)[1]] = False
         if not heat:  # strangers stay apart, unless chance put them together
-            self.may_share[:] = may_share
+            self.may_share = may_share
         ranking = self.refiner.rank(key, known, may_share, memory)
         noise = np.random.default_rng([self.problem.options.seed, seed]).gumbel(size=ranking.words.shape)
         scores = ranking.scores + heat * np.sqrt(self.problem.cipher.counts[ranking.codes, None]) * noise

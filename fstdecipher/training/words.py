@@ -40,7 +40,8 @@ def solve_words(problem: Problem) -> Outcome:
     refiner = Refiner(problem.lm, cipher, known, corpus, options.seed)
 
     if options.method == "refine":
-        key = KeyRefinement(problem, refiner, neighbours, known, may_share).run(key)
+        refinement = KeyRefinement(problem, refiner, neighbours, known, may_share)
+        key, may_share = refinement.run(key), refinement.may_share
         channel = Channel.from_key(key, cipher.counts, len(problem.lm.words))
     else:
         trained = np.flatnonzero(key != UNKNOWN)

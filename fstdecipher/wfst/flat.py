@@ -8,10 +8,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import pynini
+import pywrapfst
 
 from fstdecipher.arrays import Floats, Ints, group_of_each, group_starts
+from fstdecipher.errors import DecipherError
 
 ArcType = Literal["standard", "log", "log64"]
+
+MAX_ARCS = 30_000_000  # in one machine or lattice: about 3 GB
 
 _MAGIC, _VERSION, _EXPANDED_AND_MUTABLE = 2125659606, 2, 3
 _WEIGHTS = {"standard": "<f4", "log": "<f4", "log64": "<f8"}
@@ -45,6 +49,27 @@ def read_arcs(fst: pynini.Fst) -> Arcs:
     cells = np.frombuffer(fst.write_to_string(), np.uint32, offset=len(_header(fst.arc_type(), 0, 0)))
     records = cells[~_state_cells(starts, fst.arc_type())].view(_records(fst.arc_type())[1])
     return Arcs(group_of_each(starts), *(records[field] for field in Arcs._fields[1:]))
+
+
+def read_finals(fst: pynini.Fst) -> Floats:
+    return np.array([float(fst.final(state)) for state in fst.states()])
+
+
+def arc_posteriors(lattice: pynini.Fst) -> tuple[Arcs, Floats, float]:
+    """An arc is used with probability alpha * weight * beta / Z. Gives the arcs, those values, and log Z."""
+    alpha, beta = _distances(lattice, reverse=False), _distances(lattice, reverse=True)
+    arcs, total = read_arcs(lattice), beta[lattice.start()]
+    return arcs, np.exp(total - alpha[arcs.source] - arcs.weight - beta[arcs.target]), -float(total)
+
+
+def _distances(lattice: pynini.Fst, *, reverse: bool) -> Floats:
+    found = [float(weight) for weight in pywrapfst.shortestdistance(lattice, delta=1e-12, reverse=reverse)]
+    return np.pad(found, (0, lattice.num_states() - len(found)), constant_values=np.inf)
+
+
+def check_size(arcs: int, remedy: str = "Use --engine fast, which gives the same sums without a lattice.") -> None:
+    if arcs > MAX_ARCS:
+        raise DecipherError(f"A machine of about {arcs:,} arcs would be built, and the limit is {MAX_ARCS:,}. {remedy}")
 
 
 def _header(arc_type: ArcType, start: int, states: int) -> bytes:

@@ -64,7 +64,7 @@ def pair_acceptor(source: PairModel) -> pynini.Fst:
         np.concatenate([np.zeros(size, int), first + 1]),
         labels,
         labels,
-        np.concatenate([np.zeros(size), _costs(source.dense().ravel())]),
+        np.concatenate([np.zeros(size), costs(source.dense().ravel())]),
         np.concatenate([words + 1, np.full(size * size, size + 1)]),
     )
     return build_fst(arcs, np.r_[np.full(size + 1, np.inf), 0], "log64")
@@ -74,7 +74,7 @@ def channel_transducer(channel: Channel, arc_type: ArcType, exponent: float = 1,
     """One state with a loop word:code for each arc. `shift` raises the labels, to make room for BOUNDARY."""
     kept = channel.codes + shift != 0
     state = np.zeros(kept.sum(), int)
-    weights = exponent * _costs(channel.probs[kept])
+    weights = exponent * costs(channel.probs[kept])
     arcs = Arcs(state, channel.words[kept] + shift, channel.codes[kept] + shift, weights, state)
     return build_fst(arcs, np.zeros(1), arc_type).arcsort("olabel")
 
@@ -85,7 +85,7 @@ def line_acceptor(labels: Ints, arc_type: ArcType) -> pynini.Fst:
     return build_fst(Arcs(states, labels, labels, np.zeros(len(labels)), states + 1), finals, arc_type)
 
 
-def _costs(probs: Floats) -> Floats:
+def costs(probs: Floats) -> Floats:
     return -np.log(np.maximum(probs, 1e-300))
 
 

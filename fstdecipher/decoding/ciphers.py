@@ -1,5 +1,6 @@
 """From a model and a cipher to plaintext."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +10,13 @@ from fstdecipher.channel.constraints import Constraints
 from fstdecipher.channel.table import Channel
 from fstdecipher.engines.choice import engine_named
 from fstdecipher.engines.spelling import word_starts
+from fstdecipher.lm.language import Language
 from fstdecipher.lm.lexicon import NONE, Lexicon
 from fstdecipher.model import Model
+from fstdecipher.options import Reading
 from fstdecipher.progress import log
-from fstdecipher.text.cipher import Cipher
+from fstdecipher.text.cipher import Cipher, read_cipher
+from fstdecipher.text.files import Source
 from fstdecipher.text.keys import KeyEntry
 from fstdecipher.text.symbols import BOUNDARY, FIRST, SPACE, UNKNOWN, numbering
 from fstdecipher.training.key_search import guess_letters
@@ -23,6 +27,13 @@ from fstdecipher.training.words import guess_rest
 
 DOUBTFUL = 0.9
 _FILLERS = 300  # the commonest words, from which an unreadable one is chosen
+
+
+def read_for(model: Model, ciphers: Source | Iterable[Source], reading: Reading) -> Cipher:
+    """Read ciphers as the model's own were read, except where `reading` says otherwise."""
+    changed = {name: value for name, value in vars(reading).items() if value != getattr(Reading(), name)}
+    language = Language(given=model._word_lm or model._lm)
+    return read_cipher(ciphers, model.kind, replace(model._reading, **changed), language.is_word, 0)
 
 
 def adapt(model: Model, cipher: Cipher) -> Model:
@@ -75,19 +86,23 @@ def adapt(model: Model, cipher: Cipher) -> Model:
     if (new_share := text.counts[unseen].sum() / text.length) > 1 - SOLVED and model.verdict != "unsolved":
         reason = f"{new_share:.0%} of the tokens are codes that the model never saw."
         model = replace(model, verdict="partial" if new_share < 0.5 else "unsolved", reason=reason)
-    return replace(model, key=key_here, _codes=text.symbols, _channel=channel)
+    return replace(model, key=key_here, _codes=text.symbols, _channel=channel, _snapshots=())
 
 
-def plaintext(model: Model, cipher: Cipher, engine: str, *, mark_doubtful: bool, key: Ints | None = None) -> str:
-    """The reading of a cipher whose codes are the model's, under the model's channel or under another `key`."""
+def best_words(model: Model, cipher: Cipher, engine: str, key: Ints | None = None) -> Ints:
+    """A word for each token of a cipher whose codes are the model's, under its channel or under another `key`."""
     lm, text = model._lm, cipher.text
     channel = model._channel if key is None else Channel.from_key(key, text.counts, len(lm.words))
-    words = engine_named(engine).best_paths(lm, _with_fillers(channel, model, cipher), text, model._exponent)
+    return engine_named(engine).best_paths(lm, _with_fillers(channel, model, cipher), text, model._exponent)
 
+
+def plaintext(model: Model, cipher: Cipher, words: Ints, *, mark_doubtful: bool, files: int = 0) -> str:
+    """The words in the shape of the cipher's first `files` files, or of all."""
+    lm, text = model._lm, cipher.text
     entries = {entry.code: entry for entry in model.key}
     by_code = [entries.get(symbol) if code >= FIRST else None for code, symbol in enumerate(text.symbols)]
-    plain = []
-    for code, word in zip(text.tokens[cipher.written].tolist(), words[cipher.written].tolist(), strict=True):
+    plain, written = [], cipher.written[: cipher.file_ends[files - 1]]
+    for code, word in zip(text.tokens[written].tolist(), words[written].tolist(), strict=True):
         entry = by_code[code]
         symbol = entry.plain if entry and entry.given else lm.words[word]
         sure = entry and entry.confidence >= DOUBTFUL and entry.plain == symbol

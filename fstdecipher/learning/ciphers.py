@@ -1,4 +1,4 @@
-"""From a cipher and a language to a model: the one pipeline for every kind of cipher."""
+"""From a cipher and a language to a model, for word, letter and homophonic ciphers alike."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,6 +10,7 @@ from fstdecipher.channel.constraints import FREE
 from fstdecipher.channel.cribs import place_cribs
 from fstdecipher.channel.given import constraints, match_codes
 from fstdecipher.errors import DecipherError, OptionError
+from fstdecipher.learning.setup import checkpoint_of
 from fstdecipher.lm.backoff import NgramModel
 from fstdecipher.lm.language import Language
 from fstdecipher.model import Model, load_model
@@ -20,18 +21,17 @@ from fstdecipher.text.corpus import fold
 from fstdecipher.text.keys import KeyEntry, read_key
 from fstdecipher.text.symbols import FIRST, SPACE
 from fstdecipher.training.letters import solve_letters
-from fstdecipher.training.problem import Outcome, Problem
+from fstdecipher.training.problem import Deadline, Outcome, Problem
 from fstdecipher.training.words import solve_words
 
 _LEAST_RIVAL = 0.005
 
 
-def learn(
-    cipher: Cipher, language: Language, options: Options, reading: Reading, began: float
+def learn_key(
+    cipher: Cipher, language: Language, options: Options, reading: Reading, deadline: Deadline
 ) -> tuple[Model, list[Ints]]:
     """The model, and the keys of the other readings that --best asks for."""
-    key = options.key if options.key is None or isinstance(options.key, Mapping) else read_key(options.key)
-    given = match_codes({str(code): plain for code, plain in (key or {}).items()}, cipher)
+    given = match_codes(given_key(options), cipher)
     if cipher.of_words:
         if options.cribs or options.best > 1:
             raise OptionError("--crib and --best are for letter ciphers. For a word cipher, use --key and --save-key.")
@@ -46,7 +46,11 @@ def learn(
     placements = place_cribs(options.cribs, cipher, lm, known, homophonic=homophonic)
     known = placements[0] if len(placements) == 1 else known
     corpus = language.corpus if cipher.of_words else None
-    problem = Problem(lm, cipher.text, options, known, _earlier_key(options, cipher, lm), corpus, started=began)
+    earlier = _earlier_key(options, cipher, lm)
+    inputs = {"cipher": cipher.text, "language": [lm, word_lm, corpus], "key": [known, earlier]}
+    problem = Problem(
+        lm, cipher.text, options, known, earlier, corpus, deadline, checkpoint_of(options, deadline, inputs)
+    )
     problem.engine.check_fit(lm, cipher.text)
     outcome = solve_words(problem) if cipher.of_words else solve_letters(problem, word_lm, placements)
     if problem.must_stop:
@@ -65,8 +69,14 @@ def learn(
         outcome.channel,
         options.exponent,
         replace(reading, encoding=None, layout="auto", skip_lines=None),
+        tuple(problem.snapshots),
     )
     return model, outcome.keys[1:]
+
+
+def given_key(options: Options) -> dict[str, str]:
+    key = options.key if options.key is None or isinstance(options.key, Mapping) else read_key(options.key)
+    return {str(code): plain for code, plain in (key or {}).items()}
 
 
 def _kind(cipher: Cipher, lm: NgramModel, given: Mapping[int, str]) -> Kind:

@@ -1,0 +1,30 @@
+"""What each kind of training begins with."""
+
+import math
+import time
+from dataclasses import asdict
+
+from fstdecipher.options import Options
+from fstdecipher.training.checkpoint import Checkpoint
+from fstdecipher.training.problem import Deadline
+
+# These change how long a run takes or what it prints, or else they name files, whose contents are compared instead.
+_NO_PART_OF_THE_RUN = {"time_limit", "checkpoint", "workers", "scheduler", "best", "key", "pairs", "channel"}
+
+
+def deadline_of(options: Options) -> Deadline:
+    return Deadline(math.inf if options.time_limit is None else time.time() + options.time_limit)
+
+
+def checkpoint_of(options: Options, deadline: Deadline, inputs: dict[str, object]) -> Checkpoint:
+    """`inputs` are named as the user knows them."""
+    if options.checkpoint is None:
+        return Checkpoint(stopping=deadline)
+    # A setting at its default is left out, so that a checkpoint outlives the addition of an option.
+    defaults = asdict(Options())
+    settings = {
+        f"--{name.replace('_', '-')}": value
+        for name, value in vars(options).items()
+        if name not in _NO_PART_OF_THE_RUN and value != defaults[name]
+    }
+    return Checkpoint.open(options.checkpoint, inputs | settings, deadline)

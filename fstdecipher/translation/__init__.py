@@ -1,0 +1,1 @@
+"""Learning to translate: from two unrelated texts, from sentence pairs, or from both."""
