@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections import Counter
 from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -21,9 +22,11 @@ from fstdecipher.lm.backoff import NgramModel
 from fstdecipher.lm.kneser_ney import estimate
 from fstdecipher.text.corpus import read_corpus
 from fstdecipher.text.symbols import FIRST, Text
-from fstdecipher.wfst.export import write_far
+from fstdecipher.wfst.cascade import bare_fst
+from fstdecipher.wfst.export import as_far
 from fstdecipher.wfst.flat import read_arcs
-from fstdecipher.wfst.machines import backoff_lm_acceptor, channel_transducer, explicit_lm_acceptor
+from fstdecipher.wfst.machine import names_of
+from fstdecipher.wfst.machines import backoff_acceptor, channel_transducer, explicit_lm_acceptor, line_machine
 
 AGREEMENT = 1e-3
 
@@ -50,7 +53,7 @@ def interpolated_acceptor(lm: NgramModel) -> pynini.Fst:
     """BaumWelch reads back-off as a plain epsilon. With only the discounted mass on bigram arcs, its sums are exact."""
     probs, bigrams = np.exp(lm.log_prob, dtype=float), lm.levels[1]
     probs[bigrams] -= np.exp(lm.log_backoff[lm.history[bigrams]]) * probs[lm.word[bigrams]]
-    return backoff_lm_acceptor(replace(lm, log_prob=np.log(probs)))
+    return bare_fst(backoff_acceptor(replace(lm, log_prob=np.log(probs)))).arcsort()
 
 
 def train_ours(engine: str, lm: NgramModel, cipher: Text, channel: Channel, iterations: int) -> np.ndarray:
@@ -65,7 +68,8 @@ def train_baumwelch(lm: pynini.Fst, cipher: Text, start: Channel, iterations: in
     with tempfile.TemporaryDirectory() as folder:
         pynini.arcmap(lm, map_type="to_log").write(f"{folder}/lm.fst")
         channel_transducer(start, "log").arcsort().write(f"{folder}/start.fst")
-        write_far(cipher, f"{folder}/cipher.far", "log")
+        lines = map(line_machine, cipher.lines(), repeat(names_of(cipher.symbols)))
+        Path(folder, "cipher.far").write_bytes(as_far(lines, "log"))
         flags = f"--alpha=0 --batch_size=0 --delta=0 --max_iters={iterations} lm.fst cipher.far start.fst out.fst"
         began = time.perf_counter()
         subprocess.run(["baumwelchtrain", *flags.split()], cwd=folder, check=True, capture_output=True)

@@ -5,5 +5,9 @@ class DecipherError(Exception):
     """Bad input. The message names the cause and the remedy."""
 
 
+class TooLargeError(DecipherError):
+    """A machine past its limit. Some callers try again with less."""
+
+
 class OptionError(DecipherError, ValueError):
     """An option that no input could make right."""

@@ -1,23 +1,25 @@
 """A trained model, and its file."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import get_args
 
-import numpy as np
-
-from fstdecipher.channel.phrases import LONGEST, Phrases
+from fstdecipher import model_arrays
+from fstdecipher.arrays import Ints
+from fstdecipher.channel.phrases import Phrases
 from fstdecipher.channel.table import Channel
 from fstdecipher.lm import storage
 from fstdecipher.lm.backoff import NgramModel
 from fstdecipher.options import Kind, Method, Reading
 from fstdecipher.text import archive
-from fstdecipher.text.archive import Arrays, Header, require, strings, vector
+from fstdecipher.text.archive import Header, require, strings
 from fstdecipher.text.files import FilePath
 from fstdecipher.text.keys import KeyEntry
-from fstdecipher.text.symbols import BOUNDARY, FIRST
 from fstdecipher.training.problem import Snapshot, Stage, Verdict
+from fstdecipher.wfst.machine import OwnMachines
+
+SHOWN_SYMBOLS = 30
+"""A longer line is cut for showing its lattice."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,6 +47,10 @@ class Model:
     """A translation's channel. Its `_channel` is then the lexicon, and is only shown."""
     _capitals: Mapping[str, str] = field(default_factory=dict)
     """The usual form of the English words that have a capital."""
+    _sample: Ints | None = None
+    """The first lines of the training text, between boundaries."""
+    _own: OwnMachines | None = None
+    """The user's machines. `_codes` and `_channel` then describe the key, and are only shown."""
 
     def __repr__(self) -> str:
         return f"<Model: {self.kind}, {len(self.key):,} codes, {self.verdict}>"
@@ -65,39 +71,31 @@ class Model:
             "key": [vars(entry) for entry in self.key],
             "stages": [vars(stage) for stage in self.stages],
         }
-        arrays |= _pack(self._channel, "channel", _CHANNEL)
-        for number, (channel, fixed) in enumerate(self._snapshots):
-            arrays |= _pack(channel, f"stage.{number}", _CHANNEL) | {f"stage.{number}.fixed": fixed}
+        arrays |= model_arrays.pack_channels(self._channel, self._snapshots)
         if self._phrases is not None:
             header |= {"swap": self._phrases.log_swap, "capitals": self._capitals}
-            arrays |= _pack(self._phrases, "phrases", _PHRASES)
+            arrays |= model_arrays.pack_phrases(self._phrases)
+        if self._sample is not None:
+            arrays["sample"] = self._sample
+        if self._own:
+            own_header, own_arrays = model_arrays.pack_own(self._own)
+            header, arrays = header | own_header, arrays | own_arrays
         archive.write_archive(path, "model", header, arrays)
-
-
-_CHANNEL = {"starts": np.int64, "words": np.int32, "probs": np.float64}
-_PHRASES = {"foreign": np.int32, "english": np.int32, "log_weights": np.float32}
-
-
-def _pack(table: object, name: str, columns: Mapping[str, type]) -> Arrays:
-    return {f"{name}.{column}": getattr(table, column).astype(dtype).ravel() for column, dtype in columns.items()}
 
 
 def load_model(path: FilePath) -> Model:
     """Read a file that `Model.save` or `fstdecipher train` wrote."""
     with archive.read_archive(path, "model") as (header, arrays):
         lm, codes = storage.unpack(header, arrays, "lm"), strings(header["codes"], "codes")
-        key = tuple(map(_key_entry, header["key"]))
-        require(
-            header["kind"] in get_args(Kind) and (header["kind"] in ("word", "translation")) == (lm.unit == "word"),
-            "kind",
-        )
-        stages, translates = tuple(Stage(**stage) for stage in header["stages"]), header["kind"] == "translation"
-        capitals = header["capitals"] if translates else {}
-        strings(list(capitals.values()), "capitals")
+        kind, key, shape = header["kind"], tuple(map(_key_entry, header["key"])), (len(codes), len(lm.words))
+        require(kind in get_args(Kind) and (kind in ("word", "translation")) == (lm.unit == "word"), "kind")
         require(header["verdict"] in get_args(Verdict) and header["method"] in get_args(Method), "verdict or method")
-        require(math.isfinite(header["exponent"]) and {entry.code for entry in key} <= set(codes), "exponent or key")
+        require(0 <= header["exponent"] <= 100 and {entry.code for entry in key} <= set(codes), "exponent or key")
+        stages, capitals = tuple(map(_stage, header["stages"])), header.get("capitals", {})
+        strings(list(capitals.values()), "capitals")
+        own = model_arrays.unpack_own(header["own"], arrays, lm, len(stages)) if "own" in header else None
         return Model(
-            header["kind"],
+            kind,
             header["method"],
             key,
             header["verdict"],
@@ -106,46 +104,22 @@ def load_model(path: FilePath) -> Model:
             lm,
             storage.unpack(header, arrays, "word_lm") if "word_lm" in header else None,
             codes,
-            _channel(arrays, len(codes), len(lm.words)),
+            model_arrays.unpack_channel(arrays, *shape),
             float(header["exponent"]),
             Reading(**header["reading"]),
-            tuple(
-                _snapshot(arrays, n, len(codes), len(lm.words)) for n in range(len(stages)) if "stage.0.fixed" in arrays
-            ),
-            _phrases(arrays, float(header["swap"]), len(codes), len(lm.words)) if translates else None,
+            model_arrays.unpack_snapshots(arrays, len(stages), *shape),
+            model_arrays.unpack_phrases(arrays, float(header["swap"]), *shape) if kind == "translation" else None,
             capitals,
+            model_arrays.unpack_sample(arrays, set(own.channel.outputs if own else range(len(codes)))),
+            own,
         )
+
+
+def _stage(stored: Header) -> Stage:
+    return Stage(**{name: kind(stored[name]) for name, kind in Stage.__annotations__.items()})
 
 
 def _key_entry(stored: Header) -> KeyEntry:
     runners_up = tuple((str(plain), float(share)) for plain, share in stored["runners_up"])
     code, plain = strings([stored["code"], stored["plain"]], "key")
     return KeyEntry(code, plain, int(stored["count"]), float(stored["confidence"]), runners_up, bool(stored["given"]))
-
-
-def _arcs(arrays: Arrays, name: str, word_count: int) -> Channel:
-    starts, words, probs = (vector(arrays, f"{name}.{column}", dtype) for column, dtype in _CHANNEL.items())
-    require(starts[0] == 0 and starts[-1] == len(words) == len(probs) and (np.diff(starts) >= 0).all(), "channel rows")
-    require(((words >= 0) & (words < word_count)).all(), "channel words")
-    require(((probs >= 0) & (probs <= 1 + 1e-9)).all(), "channel weights")
-    return Channel(starts, words, probs, word_count)
-
-
-def _channel(arrays: Arrays, codes: int, word_count: int) -> Channel:
-    channel = _arcs(arrays, "channel", word_count)
-    require(channel.shape[0] == codes >= FIRST and (np.diff(channel.starts) > 0).all(), "channel size")
-    require(((channel.words == BOUNDARY) == (channel.codes == BOUNDARY)).all() and channel.starts[1] == 1, "boundary")
-    return channel
-
-
-def _snapshot(arrays: Arrays, number: int, codes: int, word_count: int) -> Snapshot:
-    channel = _arcs(arrays, f"stage.{number}", word_count)
-    require(channel.shape[0] <= codes, "stage")
-    return Snapshot(channel, vector(arrays, f"stage.{number}.fixed", np.bool_, channel.shape[0]))
-
-
-def _phrases(arrays: Arrays, log_swap: float, codes: int, word_count: int) -> Phrases:
-    foreign, english, weights = (vector(arrays, f"phrases.{column}", dtype) for column, dtype in _PHRASES.items())
-    require(((foreign >= 0) & (foreign < codes)).all() and ((english >= 0) & (english < word_count)).all(), "phrases")
-    require(np.isfinite(weights).all() and math.isfinite(log_swap), "weights of phrases")
-    return Phrases(foreign.reshape(len(weights), LONGEST), english.reshape(len(weights), LONGEST), weights, log_swap)

@@ -4,16 +4,21 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 from fstdecipher.errors import OptionError
 from fstdecipher.presets import grammar
+
+if TYPE_CHECKING:
+    import pynini
 
 Kind = Literal["auto", "word", "letter", "homophonic", "translation"]
 Method = Literal["refine", "iterative", "em"]
 EngineName = Literal["fast", "wfst"]
 Layout = Literal["auto", "prose", "characters", "tokens"]
 Choice = Literal["auto", "yes", "no"]
+PartName = Literal["lm", "channel", "cipher", "lattice"]
+Format = Literal["summary", "json", "att", "fst", "far", "dot", "svg"]
 
 MAX_ORDER = {"word": 5, "letter": 8}
 MAX_BEST = 100
@@ -67,6 +72,7 @@ class Options:
     time_limit: float | None = None
     parallel: bool = False
     pairs: Sequence[str | os.PathLike[str]] = ()
+    channel: "str | os.PathLike[str] | pynini.Fst | None" = None
     checkpoint: str | os.PathLike[str] | None = None
     workers: int | None = None
     scheduler: str | None = None

@@ -37,6 +37,12 @@ class Phrases:
     def keys(self) -> Ints:
         return phrase_keys(self.foreign)
 
+    @cached_property
+    def foreign_sides(self) -> set[tuple[int, ...]]:
+        """The empty phrase is among them."""
+        distinct = self.foreign[np.unique(self.keys, return_index=True)[1]]
+        return {tuple(filter(None, phrase)) for phrase in distinct.tolist()} | {()}
+
     def has_own_rule(self, words: int) -> Bools:
         """For each foreign word, whether a rule reads it alone and gives English."""
         return np.bincount(self.foreign[(self.foreign[:, 1] == 0) & (self.english[:, 0] > 0), 0], minlength=words) > 0
@@ -45,6 +51,10 @@ class Phrases:
         """With a rule from UNKNOWN for each foreign word that has none."""
         missing = 1 + np.flatnonzero(~self.has_own_rule(words)[1:])
         return self.plus(missing, np.full(len(missing), UNKNOWN), np.zeros(len(missing)))
+
+    def within(self, line: Ints) -> Ints:
+        """The rules whose foreign words are all in the line."""
+        return np.flatnonzero(np.isin(self.foreign, np.r_[0, line]).all(axis=1))
 
     def taking(self, rules: Ints | Bools) -> "Phrases":
         return Phrases(self.foreign[rules], self.english[rules], self.log_weights[rules], self.log_swap)

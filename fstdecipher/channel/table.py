@@ -66,6 +66,11 @@ class Channel:
             group_starts(self.codes[kept], self.shape[0]), self.words[kept], self.probs[kept], self.word_count
         )
 
+    def plus(self, codes: Ints, words: Ints, probs: Floats) -> "Channel":
+        """The channel with more arcs, which may be of new codes."""
+        shape = max(self.shape[0], int(codes.max(initial=0)) + 1), self.word_count
+        return self.from_arcs(np.r_[self.codes, codes], np.r_[self.words, words], np.r_[self.probs, probs], shape)
+
     def posteriors(self, counts: Floats) -> Floats:
         """P(word | code) on each arc."""
         totals = np.bincount(self.codes, counts, self.shape[0])

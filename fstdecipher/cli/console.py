@@ -1,32 +1,46 @@
 """The terminal: results on stdout; notes, progress bars and errors on stderr."""
 
 import logging
-import re
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import click
 
 from fstdecipher import progress
 from fstdecipher.errors import DecipherError, OptionError
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
-
-def printable(text: str) -> str:
-    """A file's control characters must not steer the terminal."""
-    return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+from fstdecipher.text.printable import printable
 
 
-def emit(result: str, output: str | None) -> None:
+def emit(result: str | bytes, output: str | None) -> None:
+    from fstdecipher.text.files import write_bytes, write_text
+
     if output and output != "-":
-        from fstdecipher.text.files import write_text
-
-        write_text(output, result)
+        write_text(output, result) if isinstance(result, str) else write_bytes(output, result)
+    elif isinstance(result, bytes) and sys.stdout.isatty():
+        raise OptionError("That format is binary. Name a file with -o, or pipe it to a program.")
     else:
-        click.echo(printable(result).encode(), nl=False)
+        try:
+            click.echo(printable(result).encode() if isinstance(result, str) else result, nl=False)
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except OSError as error:
+            raise DecipherError(f"Cannot write the result: {error.strerror}. Name a file with -o.") from error
+
+
+def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
+    """Fail before the work, and never write over an input or over another output."""
+    from fstdecipher.text.files import check_writable
+
+    used = {Path(path).resolve() for path in inputs if path and path != "-"}
+    for path in outputs:
+        if path and path != "-":
+            check_writable(path)
+            if Path(path).resolve() in used and not Path(path).is_char_device():
+                raise OptionError(f"{path} is named twice, and writing would lose its contents. Choose another name.")
+            used.add(Path(path).resolve())
 
 
 class _Notes(logging.Handler):

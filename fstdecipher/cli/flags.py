@@ -46,7 +46,8 @@ workers = _together(
 training = _together(
     _setting("--kind", Kind, "What a symbol stands for, or translation for a foreign language."),
     click.option("--corpus", multiple=True, metavar="TEXT", help="Text in the plaintext's language; may repeat."),
-    click.option("--lm", metavar="FILE", help="A language model, binary or ARPA.  [default: built-in English]"),
+    click.option("--lm", metavar="FILE", help="A language model, or an OpenFst acceptor.  [default: English]"),
+    _setting("--channel", str, "Your own transducer from plaintext to cipher; EM trains its weights.", "FILE"),
     _setting("--key", str, "A partial key or a dictionary: a code and its meaning on each line.", "FILE"),
     click.option("--parallel", is_flag=True, help="The files are pairs: a line, a tab, and its English."),
     click.option("--pairs", multiple=True, metavar="FILE", help="Such pairs, beside the unpaired text; may repeat."),

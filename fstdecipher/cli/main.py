@@ -4,15 +4,13 @@ import json
 import os
 from collections.abc import Callable, Iterable
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 import fstdecipher
-from fstdecipher.cli import flags
-from fstdecipher.cli.console import emit, finishing_on_interrupt, watching
-from fstdecipher.errors import OptionError
+from fstdecipher.cli import flags, machines
+from fstdecipher.cli.console import check_outputs, emit, finishing_on_interrupt, watching
 from fstdecipher.options import Options, Reading
 from fstdecipher.progress import log
 
@@ -105,7 +103,7 @@ def decode(**given: Any) -> None:
       fstdecipher decode codes.model more-codes.txt -o plain.txt
     """
     with watching(quiet=given["quiet"]):
-        _check_outputs([given["output"], given["save_key"]], [given["model"], *given["ciphers"]])
+        check_outputs([given["output"], given["save_key"]], [given["model"], *given["ciphers"]])
         settings = {
             name: given[name] for name in ("engine", "exponent", "mark_doubtful", "best", "workers", "scheduler")
         }
@@ -130,7 +128,7 @@ def lm(texts: tuple[str, ...], output: str, quiet: bool, **settings: Any) -> Non
       fstdecipher lm french.txt --unit letter -o french.arpa
     """
     with watching(quiet=quiet):
-        _check_outputs([output], texts)
+        check_outputs([output], texts)
         model = fstdecipher.build_lm(texts, **settings)
         model.save(output)
         log.info("Wrote a %s model of order %d to %s.", model.unit, model.order, output)
@@ -159,7 +157,7 @@ def encipher(
     from fstdecipher.text.keys import write_plain_key
 
     with watching():
-        _check_outputs([output, save_key, save_plain], texts)
+        check_outputs([output, save_key, save_plain], texts)
         made = fstdecipher.encipher(texts, **settings)
         if save_key:
             write_plain_key(made.key, save_key)
@@ -189,27 +187,14 @@ def score(reading: str, reference: str, as_json: bool, **settings: Any) -> None:
         emit((json.dumps(vars(found)) if as_json else table) + "\n", None)
 
 
-@main.command()
-@click.argument("model")
-@click.argument("ciphers", nargs=-1, metavar="[CIPHER]...")
-@click.option("-o", "--output", required=True, metavar="FOLDER", help="Where to write the machines.")
-@flags.reading
-@flags.quiet
-def export(**given: Any) -> None:
-    """Write a model's machines for OpenFst: lm.fst, channel.fst and, given ciphers, cipher.far.
-
-    \b
-    Example:
-      fstdecipher export codes.model codes.txt -o fsts
-    """
-    with watching(quiet=given["quiet"]):
-        fstdecipher.export(given["model"], given["output"], given["ciphers"], reading=flags.settings(Reading, given))
+for command in (machines.inspect, machines.report, machines.export):
+    main.add_command(command)
 
 
 def _learn(learn: Callable[..., Learned], given: dict[str, Any], model_path: str | None) -> Learned:
     options, reading = flags.settings(Options, given), flags.settings(Reading, given)
-    inputs = [*given["ciphers"], *given["corpus"], *given["pairs"], given["lm"], given["key"], given["init"]]
-    _check_outputs([model_path, given["output"], given["save_key"]], inputs)
+    inputs = [*given["ciphers"], *given["corpus"], *given["pairs"], *map(given.get, ("lm", "channel", "key", "init"))]
+    check_outputs([model_path, given["output"], given["save_key"]], inputs)
     with finishing_on_interrupt():
         return learn(given["ciphers"], corpus=given["corpus"], lm=given["lm"], options=options, reading=reading)
 
@@ -247,18 +232,3 @@ def _as_json(solution: "Solution") -> str:
     if solution.translations:
         document["translations"] = [vars(translation) for translation in solution.translations]
     return json.dumps(document) + "\n"
-
-
-def _check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
-    """Fail before the work, and never write over an input or over another output."""
-    from fstdecipher.text.files import check_writable
-
-    used = {Path(path).resolve() for path in inputs if path and path != "-"}
-    for path in outputs:
-        if path and path != "-":
-            check_writable(path)
-            if Path(path).resolve() in used and not Path(path).is_char_device():
-                raise OptionError(
-                    f"{path} is named twice, and writing it would lose its contents. Choose another name."
-                )
-            used.add(Path(path).resolve())

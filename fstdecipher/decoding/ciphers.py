@@ -1,6 +1,5 @@
 """From a model and a cipher to plaintext."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +15,7 @@ from fstdecipher.model import Model
 from fstdecipher.options import Reading
 from fstdecipher.progress import log
 from fstdecipher.text.cipher import Cipher, read_cipher
-from fstdecipher.text.files import Source
+from fstdecipher.text.files import Sources
 from fstdecipher.text.keys import KeyEntry
 from fstdecipher.text.symbols import BOUNDARY, FIRST, SPACE, UNKNOWN, numbering
 from fstdecipher.training.key_search import guess_letters
@@ -29,7 +28,7 @@ DOUBTFUL = 0.9
 _FILLERS = 300  # the commonest words, from which an unreadable one is chosen
 
 
-def read_for(model: Model, ciphers: Source | Iterable[Source], reading: Reading) -> Cipher:
+def read_for(model: Model, ciphers: Sources, reading: Reading) -> Cipher:
     """Read ciphers as the model's own were read, except where `reading` says otherwise."""
     changed = {name: value for name, value in vars(reading).items() if value != getattr(Reading(), name)}
     language = Language(given=model._word_lm or model._lm)
@@ -93,7 +92,7 @@ def best_words(model: Model, cipher: Cipher, engine: str, key: Ints | None = Non
     """A word for each token of a cipher whose codes are the model's, under its channel or under another `key`."""
     lm, text = model._lm, cipher.text
     channel = model._channel if key is None else Channel.from_key(key, text.counts, len(lm.words))
-    return engine_named(engine).best_paths(lm, _with_fillers(channel, model, cipher), text, model._exponent)
+    return engine_named(engine).best_paths(lm, with_fillers(channel, model, cipher), text, model._exponent)
 
 
 def plaintext(model: Model, cipher: Cipher, words: Ints, *, mark_doubtful: bool, files: int = 0) -> str:
@@ -120,16 +119,11 @@ def plaintext(model: Model, cipher: Cipher, words: Ints, *, mark_doubtful: bool,
     return cipher.render(plain)
 
 
-def _with_fillers(channel: Channel, model: Model, cipher: Cipher) -> Channel:
+def with_fillers(channel: Channel, model: Model, cipher: Cipher) -> Channel:
     """Let an unreadable symbol be any common word, so that the context alone decides."""
     if not cipher.text.counts[UNKNOWN]:
         return channel
     lm, others = model._lm, channel.codes != UNKNOWN
     fillers = FIRST + np.argsort(-lm.log_prob[FIRST : len(lm.words)], kind="stable")[:_FILLERS]
     fillers = fillers[fillers != lm.numbers.get(SPACE)]
-    return Channel.from_arcs(
-        np.concatenate([channel.codes[others], np.full(len(fillers), UNKNOWN)]),
-        np.concatenate([channel.words[others], fillers]),
-        np.concatenate([channel.probs[others], np.ones(len(fillers))]),
-        channel.shape,
-    )
+    return channel.keeping(others).plus(np.full(len(fillers), UNKNOWN), fillers, np.ones(len(fillers)))

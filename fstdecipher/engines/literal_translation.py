@@ -13,10 +13,10 @@ from fstdecipher.engines.beam import Paths
 from fstdecipher.lm.backoff import NgramModel
 from fstdecipher.progress import track
 from fstdecipher.text.bitext import Bitext
-from fstdecipher.text.symbols import BOUNDARY, Text
+from fstdecipher.text.symbols import Text
 from fstdecipher.wfst import translation
 from fstdecipher.wfst.flat import arc_posteriors, build_fst, check_size, read_arcs, read_finals
-from fstdecipher.wfst.machines import explicit_lm_acceptor, explicit_states, line_acceptor
+from fstdecipher.wfst.machines import line_acceptor
 
 _PATHS_PER_READING = 50  # many paths differ only in where their phrases end
 
@@ -96,14 +96,8 @@ def best_translations(lm: NgramModel, phrases: Phrases, text: Text, count: int) 
 
 def _readings(lm: NgramModel, phrases: Phrases, line: Ints, mark: int, count: int) -> list[tuple[float, Ints, Ints]]:
     """The score, the rules and their places, for the best paths with different English."""
-    usable = np.flatnonzero(np.isin(phrases.foreign, np.r_[BOUNDARY, line]).all(axis=1))
-    words = np.setdiff1d(phrases.english[usable], [BOUNDARY])
-    check_size(len(explicit_states(lm, words)) * len(words))
-    channel = pynini.compose(
-        translation.phrase_transducer(phrases.taking(usable), mark),
-        translation.reordering_transducer(line, mark, phrases.log_swap),
-    )
-    lattice = pynini.compose(explicit_lm_acceptor(lm, words, "standard"), channel.arcsort("ilabel"))
+    usable = phrases.within(line)
+    lattice = translation.line_lattice(lm, phrases.taking(usable), line, mark)
     sides = {(_words(phrases.foreign[rule]), _words(phrases.english[rule])): rule for rule in usable}
 
     best = dict[tuple[int, ...], tuple[float, Ints, Ints]]()

@@ -10,7 +10,7 @@ from fstdecipher.channel.constraints import FREE
 from fstdecipher.channel.cribs import place_cribs
 from fstdecipher.channel.given import constraints, match_codes
 from fstdecipher.errors import DecipherError, OptionError
-from fstdecipher.learning.setup import checkpoint_of
+from fstdecipher.learning.setup import checkpoint_of, sample_of
 from fstdecipher.lm.backoff import NgramModel
 from fstdecipher.lm.language import Language
 from fstdecipher.model import Model, load_model
@@ -70,6 +70,7 @@ def learn_key(
         options.exponent,
         replace(reading, encoding=None, layout="auto", skip_lines=None),
         tuple(problem.snapshots),
+        _sample=sample_of(cipher.text),
     )
     return model, outcome.keys[1:]
 

@@ -1,20 +1,20 @@
 """From foreign text, English text and sentence pairs to a translation model."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from fstdecipher.channel.constraints import Constraints
 from fstdecipher.channel.links import Links, best_in_rows
 from fstdecipher.errors import OptionError
-from fstdecipher.learning.setup import checkpoint_of
+from fstdecipher.learning.setup import checkpoint_of, sample_of
 from fstdecipher.lm.backoff import NgramModel
 from fstdecipher.lm.kneser_ney import estimate
 from fstdecipher.lm.language import Language
 from fstdecipher.model import Model
 from fstdecipher.options import MAX_ORDER, Options, Reading, check_range
 from fstdecipher.progress import log
-from fstdecipher.text.files import FilePath, Source, TextFile, expand_folders
+from fstdecipher.text.files import FilePath, Sources, TextFile, expand_folders
 from fstdecipher.text.keys import KeyEntry, read_entries
 from fstdecipher.text.pairs import Pair
 from fstdecipher.text.sentences import read_sentences
@@ -29,14 +29,14 @@ _RUNNERS_UP = 4
 def learn_translation(
     texts: Sequence[TextFile],
     pairs: Sequence[Pair],
-    corpus: Source | Iterable[Source],
-    lm: FilePath | NgramModel | None,
+    corpus: Sources,
+    lm: NgramModel | None,
     options: Options,
     reading: Reading,
     deadline: Deadline,
 ) -> Model:
     options, files = options.for_kind("translation"), expand_folders(corpus)
-    _check(options, reading, both=bool(files) and lm is not None)
+    _check(options, reading)
     foreign = read_sentences(texts, "foreign", unwrap=True)
     if files or (pairs and lm is None):
         english = read_sentences((TextFile.read(file, None) for file in files), "english", unwrap=True)
@@ -70,13 +70,12 @@ def learn_translation(
         tuple(problem.snapshots),
         phrases,
         dict(material.capitals) or {word: word.capitalize() for word in ("i", "i'm", "i'd", "i'll", "i've")},
+        sample_of(material.all_foreign),
     )
 
 
-def _check(options: Options, reading: Reading, *, both: bool) -> None:
+def _check(options: Options, reading: Reading) -> None:
     check_range("order", options.order, 1, MAX_ORDER["word"])
-    if both:
-        raise OptionError("--corpus and --lm both say what the language is. Give one of them.")
     if options.cribs or options.restarts or options.init not in ("frequency", "random"):
         raise OptionError("Translation takes no --crib or --restarts, and only frequency or random for --init.")
     if reading != Reading(encoding=reading.encoding):

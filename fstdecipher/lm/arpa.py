@@ -8,7 +8,7 @@ import numpy as np
 
 from fstdecipher.errors import DecipherError
 from fstdecipher.lm.backoff import NgramModel
-from fstdecipher.lm.listing import Table, from_listing
+from fstdecipher.lm.listing import Table, from_listing, unit_of
 from fstdecipher.text.symbols import BOUNDARY
 
 _LOG_10 = math.log(10)
@@ -39,7 +39,6 @@ def _entries(lm: NgramModel, order: int) -> Iterator[str]:
 
 
 def parse_arpa(text: str, name: str) -> NgramModel:
-    """Read a model. It is one of letters if every ordinary symbol is a single character."""
     if "\\data\\" not in text:
         raise DecipherError(
             f"{name} is not a language model. Make one with `fstdecipher lm`, or give plain text as --corpus."
@@ -51,11 +50,11 @@ def parse_arpa(text: str, name: str) -> NgramModel:
         tables = [_table(section, order, numbers) for order, section in enumerate(sections, 1)]
         if (found := [len(table.rows) for table in tables]) != promised:
             raise ValueError(f"it promises {promised} n-grams and has {found}")
-        if not (ordinary := [word for word in numbers if not re.fullmatch("<.+>", word)]):
+        if all(re.fullmatch("<.+>", word) for word in numbers):
             raise ValueError("it has no words")
     except ValueError as error:
         raise DecipherError(f"{name} is a damaged ARPA file: {error}. Export it again.") from error
-    return from_listing("letter" if max(map(len, ordinary)) == 1 else "word", list(numbers), tables)
+    return from_listing(unit_of(list(numbers)), list(numbers), tables)
 
 
 def _table(section: str, order: int, numbers: dict[str, int]) -> Table:

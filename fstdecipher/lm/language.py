@@ -1,23 +1,22 @@
 """The plaintext's language, from wherever the user has it: a corpus, a model file, or the built-in English."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
 
-from fstdecipher.errors import DecipherError, OptionError
+from fstdecipher.errors import DecipherError
 from fstdecipher.lm import builtin
 from fstdecipher.lm.backoff import NgramModel, Unit
 from fstdecipher.lm.kneser_ney import estimate
 from fstdecipher.lm.marginals import with_order
 from fstdecipher.lm.sampling import sample
-from fstdecipher.lm.storage import cached, load_lm
+from fstdecipher.lm.storage import cached
 from fstdecipher.options import MAX_ORDER, check_range
 from fstdecipher.presets import grammar
 from fstdecipher.progress import task
 from fstdecipher.text.corpus import letters_of, read_corpus, spell
-from fstdecipher.text.files import FilePath, Source, expand_folders
+from fstdecipher.text.files import Sources, expand_folders
 from fstdecipher.text.sentences import Sentences
 from fstdecipher.text.symbols import BOUNDARY, FIRST, SPACE, Text
 
@@ -52,12 +51,8 @@ class Language:
     given: NgramModel | None = None
 
     @classmethod
-    def open(cls, corpus: Source | Iterable[Source], lm: FilePath | NgramModel | None) -> "Language":
-        if (files := expand_folders(corpus)) and lm is not None:
-            raise OptionError("--corpus and --lm both say what the language is. Give one of them.")
-        if files:
-            return cls(corpus=read_corpus(files))
-        return cls(given=lm if lm is None or isinstance(lm, NgramModel) else load_lm(lm))
+    def open(cls, corpus: Sources, lm: NgramModel | None) -> "Language":
+        return cls(corpus=read_corpus(files)) if (files := expand_folders(corpus)) else cls(given=lm)
 
     @property
     def of_letters(self) -> bool:

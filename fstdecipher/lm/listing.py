@@ -1,5 +1,6 @@
 """Models that other programs made, from their lists of n-grams."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -19,6 +20,11 @@ class Table(NamedTuple):
     rows: Ints
     log_prob: Floats
     log_backoff: Floats
+
+
+def unit_of(symbols: Sequence[str]) -> Unit:
+    """Letters, if every symbol but the <marked> ones is a single character."""
+    return "letter" if all(len(symbol) == 1 or re.fullmatch("<.+>", symbol) for symbol in symbols) else "word"
 
 
 def from_listing(unit: Unit, listed: list[str], tables: Sequence[Table]) -> NgramModel:

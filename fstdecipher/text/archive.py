@@ -3,7 +3,7 @@
 import json
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -33,6 +33,13 @@ def is_archive(path: FilePath) -> bool:
             return file.read(4) == b"PK\x03\x04"
     except OSError as error:
         raise unreadable(path, error) from error
+
+
+def holds(path: FilePath, contents: str) -> bool:
+    """Whether the header says so. A damaged one says nothing."""
+    with suppress(Exception), zipfile.ZipFile(path) as archive, archive.open("header.json") as header:
+        return f'"fstdecipher {contents}"'.encode() in header.read(100)
+    return False
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Cipher files as one text, with what it takes to write the plaintext back in their shape."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -11,7 +11,7 @@ from fstdecipher.arrays import Ints
 from fstdecipher.errors import DecipherError
 from fstdecipher.options import Kind, Reading
 from fstdecipher.progress import log
-from fstdecipher.text.files import Source, expand_folders, name_of, read_text
+from fstdecipher.text.files import Source, Sources, expand_folders, name_of, read_text
 from fstdecipher.text.kinds import stand_for_words
 from fstdecipher.text.layouts import cut
 from fstdecipher.text.letter_codes import SPACE_MARK, letter_stream, prepare_letters
@@ -49,9 +49,7 @@ class Cipher:
         return "".join(gap + symbol for gap, symbol in zip(self.gaps, cased, strict=False)) + self.gaps[len(plain)]
 
 
-def read_cipher(
-    sources: Source | Iterable[Source], kind: Kind, reading: Reading, is_word: IsWord, vocabulary: int
-) -> Cipher:
+def read_cipher(sources: Sources, kind: Kind, reading: Reading, is_word: IsWord, vocabulary: int) -> Cipher:
     """Read files that share a key. `is_word` and the size of the `vocabulary` describe the plaintext's language."""
     files = expand_folders(sources)
     if not files:

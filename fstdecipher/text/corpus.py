@@ -1,7 +1,7 @@
 """Plain-language text as sentences of words, or of letters."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 
 import numpy as np
@@ -11,7 +11,7 @@ from fstdecipher.arrays import ranges
 from fstdecipher.errors import DecipherError
 from fstdecipher.presets import grammar
 from fstdecipher.progress import track
-from fstdecipher.text.files import Source, expand_folders, name_of, read_text
+from fstdecipher.text.files import Source, Sources, expand_folders, name_of, read_text
 from fstdecipher.text.symbols import BOUNDARY, BOUNDARY_MARK, FIRST, RESERVED, SPACE, Text, numbering
 
 _WORD = r"[\p{L}\p{M}\p{N}]+(?:'[\p{L}\p{M}\p{N}]+)*"
@@ -35,7 +35,7 @@ def words_of(text: str) -> list[str]:
     return regex.findall(_WORD, fold(text))
 
 
-def read_corpus(sources: Source | Iterable[Source], encoding: str | None = None) -> Text:
+def read_corpus(sources: Sources, encoding: str | None = None) -> Text:
     """The words of prose, or of files with one sentence a line."""
     files = expand_folders(sources)
     texts = (sentence_lines(read_prose(file, encoding)) for file in track(files, "Reading the corpus"))

@@ -8,7 +8,7 @@ import sys
 import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, NamedTuple, TextIO, cast
 
@@ -21,7 +21,9 @@ from fstdecipher.errors import DecipherError, OptionError
 FilePath = str | os.PathLike[str]
 Source = FilePath | TextIO
 """A file, a folder, "-" for standard input, or an open text stream."""
+Sources = Source | Iterable[Source]
 
+_BLOCK = 1 << 23
 _USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _BINARY = regex.compile(r"[\x00-\x08\x0e-\x19]")
 
@@ -32,7 +34,7 @@ def name_of(source: Source) -> str:
     return str(getattr(source, "name", "the given text"))
 
 
-def expand_folders(sources: Source | Iterable[Source]) -> list[Source]:
+def expand_folders(sources: Sources) -> list[Source]:
     """Replace each folder by the files below it, hidden ones aside."""
     several = not isinstance(sources, str | os.PathLike) and not hasattr(sources, "read")
     found: list[Source] = []
@@ -68,9 +70,13 @@ class TextFile(NamedTuple):
     def read(cls, source: Source, encoding: str | None) -> "TextFile":
         return cls(name_of(source), read_text(source, encoding))
 
+    @classmethod
+    def all(cls, sources: Sources, encoding: str | None) -> list["TextFile"]:
+        return [cls.read(file, encoding) for file in expand_folders(sources)]
+
 
 def _decode(path: FilePath, encoding: str | None) -> str:
-    data = _read_bytes(path)
+    data = read_bytes(path)
     # Any cipher looks like mojibake, so no threshold of tidiness may reject it.
     allowed = [_codec(encoding)] if encoding else _USUAL_ENCODINGS
     match = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=float("inf")).best()
@@ -89,12 +95,22 @@ def _codec(encoding: str) -> str:
         raise OptionError(f"--encoding {encoding} is unknown. Try a name such as utf-8 or cp1252.") from None
 
 
-def _read_bytes(path: FilePath) -> bytes:
-    if path == "-":
-        return sys.stdin.buffer.read()
+def read_bytes(path: FilePath) -> bytes:
+    return b"".join(_blocks(path))
+
+
+def read_head(path: FilePath, size: int) -> bytes:
+    return b"" if path == "-" else next(_blocks(path, size), b"")
+
+
+def _blocks(path: FilePath, size: int = _BLOCK) -> Iterator[bytes]:
+    """The file's bytes, unpacked if it is packed."""
     try:
-        with xopen(path, "rb", threads=0) as file:
-            return file.read()
+        with nullcontext(sys.stdin.buffer) if path == "-" else xopen(path, "rb", threads=0) as file:
+            while block := file.read(size):
+                yield block
+    except MemoryError:
+        raise
     except Exception as error:  # each unpacking library has its own error class
         raise unreadable(path, error) from error
 
@@ -154,5 +170,9 @@ def write_text(path: FilePath, text: str) -> None:
             data = zlib.compress(data, wbits=31)
         case ".xz":
             data = lzma.compress(data)
+    write_bytes(path, data)
+
+
+def write_bytes(path: FilePath, data: bytes) -> None:
     with replacing(path) as file:
         file.write(data)

@@ -1,12 +1,11 @@
 """Files of known translations: a foreign or cipher line, a tab, and its English."""
 
 import csv
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from fstdecipher.errors import DecipherError
 from fstdecipher.progress import log
-from fstdecipher.text.files import Source, expand_folders, name_of, read_text
+from fstdecipher.text.files import Source, Sources, expand_folders, name_of, read_text
 
 
 class Pair(NamedTuple):
@@ -16,7 +15,7 @@ class Pair(NamedTuple):
     """The file and the line, for messages."""
 
 
-def read_pairs(sources: Source | Iterable[Source], encoding: str | None = None) -> list[Pair]:
+def read_pairs(sources: Sources, encoding: str | None = None) -> list[Pair]:
     return [pair for file in expand_folders(sources) for pair in _read_file(file, encoding)]
 
 

@@ -78,8 +78,9 @@ def _train_stage(
     start[old] = 0.05 * start[old] + earlier[old]
     iterations = problem.options.iterations or int(np.clip(12_000 / size, 20, 200))
     joint, log_likelihood = problem.checkpoint.loop(name := f"Top {size:,}", (start, 0.0), step, iterations)
-    channel = Links.of(_as_links(joint, (len(joint), len(problem.lm.words)))).channel()
-    problem.report(name, channel, iterations, log_likelihood * len(problem.cipher.tokens) / 2, began)
+    channel = Links.of(_as_links(joint, joint.shape)).channel()
+    log_likelihood *= len(problem.cipher.tokens) / 2
+    problem.report(name, channel, iterations, log_likelihood, began, vocabulary=np.arange(joint.shape[1]))
     return joint
 
 

@@ -9,7 +9,8 @@ from fstdecipher.lm.backoff import ROOT, NgramModel, follow_all
 from fstdecipher.lm.lexicon import NONE, Lexicon
 from fstdecipher.lm.marginals import PairModel
 from fstdecipher.text.symbols import BOUNDARY
-from fstdecipher.wfst.flat import Arcs, ArcType, build_fst
+from fstdecipher.wfst.flat import ArcType, build_fst
+from fstdecipher.wfst.machine import Arcs, Machine, Names, acceptor
 
 
 def explicit_states(lm: NgramModel, words: Ints) -> Ints:
@@ -30,16 +31,22 @@ def explicit_lm_acceptor(lm: NgramModel, words: Ints, arc_type: ArcType) -> pyni
     return build_fst(Arcs(source, labels, labels, -log_probs, np.searchsorted(states, targets)), -finals, arc_type)
 
 
-def backoff_lm_acceptor(lm: NgramModel) -> pynini.Fst:
+def backoff_states(lm: NgramModel) -> Ints:
+    """The n-grams that are the states of `backoff_acceptor`, before the root."""
+    continued = np.bincount(lm.history[len(lm.words) :], minlength=len(lm.word)).astype(bool)
+    return np.flatnonzero(continued | (lm.log_backoff != 0))
+
+
+def backoff_acceptor(lm: NgramModel) -> Machine:
     """OpenGrm's compact form: epsilon arcs back off, and </s> is a final weight.
 
     It is exact only where epsilon is read as a failure label; as a plain epsilon it adds paths.
     """
-    is_state = np.bincount(lm.history[len(lm.words) :], minlength=len(lm.word)).astype(bool) | (lm.log_backoff != 0)
-    states = np.flatnonzero(is_state)
-    number = np.full(len(lm.word) + 1, len(states))  # the root comes last, where index ROOT finds it
+    states = backoff_states(lm)
+    number = np.full(len(lm.word) + 1, -1)
+    number[np.r_[states, ROOT]] = np.arange(len(states) + 1)
     for level in lm.levels:
-        number[level] = np.where(is_state[level], np.searchsorted(states, np.r_[level]), number[lm.suffix[level]])
+        number[level] = np.where(number[level] >= 0, number[level], number[lm.suffix[level]])
 
     ends = lm.word == BOUNDARY
     finals = np.full(number[ROOT] + 1, np.inf)
@@ -52,7 +59,7 @@ def backoff_lm_acceptor(lm: NgramModel) -> pynini.Fst:
         -np.concatenate([lm.log_backoff[states], lm.log_prob[~ends]]),
         np.concatenate([number[lm.suffix[states]], number[:-1][~ends]]),
     )
-    return build_fst(arcs, finals, "standard", int(number[BOUNDARY])).arcsort()
+    return acceptor(arcs, finals, int(number[BOUNDARY]), lm.words)
 
 
 def pair_acceptor(source: PairModel) -> pynini.Fst:
@@ -70,19 +77,26 @@ def pair_acceptor(source: PairModel) -> pynini.Fst:
     return build_fst(arcs, np.r_[np.full(size + 1, np.inf), 0], "log64")
 
 
-def channel_transducer(channel: Channel, arc_type: ArcType, exponent: float = 1, shift: int = 0) -> pynini.Fst:
+def channel_arcs(channel: Channel, exponent: float = 1, shift: int = 0) -> Arcs:
     """One state with a loop word:code for each arc. `shift` raises the labels, to make room for BOUNDARY."""
     kept = channel.codes + shift != 0
     state = np.zeros(kept.sum(), int)
     weights = exponent * costs(channel.probs[kept])
-    arcs = Arcs(state, channel.words[kept] + shift, channel.codes[kept] + shift, weights, state)
-    return build_fst(arcs, np.zeros(1), arc_type).arcsort("olabel")
+    return Arcs(state, channel.words[kept] + shift, channel.codes[kept] + shift, weights, state)
+
+
+def channel_transducer(channel: Channel, arc_type: ArcType, exponent: float = 1, shift: int = 0) -> pynini.Fst:
+    return build_fst(channel_arcs(channel, exponent, shift), np.zeros(1), arc_type).arcsort("olabel")
+
+
+def line_machine(labels: Ints, names: Names) -> Machine:
+    states, finals = np.arange(len(labels)), np.r_[np.full(len(labels), np.inf), 0]
+    return Machine(Arcs(states, labels, labels, np.zeros(len(labels)), states + 1), finals, 0, names, names)
 
 
 def line_acceptor(labels: Ints, arc_type: ArcType) -> pynini.Fst:
-    states = np.arange(len(labels))
-    finals = np.r_[np.full(len(labels), np.inf), 0]
-    return build_fst(Arcs(states, labels, labels, np.zeros(len(labels)), states + 1), finals, arc_type)
+    line = line_machine(labels, {})
+    return build_fst(line.arcs, line.finals, arc_type)
 
 
 def costs(probs: Floats) -> Floats:

@@ -9,8 +9,12 @@ import pynini
 from fstdecipher.arrays import Floats, Ints
 from fstdecipher.channel.edits import Edits
 from fstdecipher.channel.phrases import LONGEST, Phrases
-from fstdecipher.wfst.flat import Arcs, build_fst
-from fstdecipher.wfst.machines import costs
+from fstdecipher.lm.backoff import NgramModel
+from fstdecipher.text.symbols import BOUNDARY
+from fstdecipher.wfst.cascade import compose
+from fstdecipher.wfst.flat import build_fst, check_size
+from fstdecipher.wfst.machine import Arcs
+from fstdecipher.wfst.machines import costs, explicit_lm_acceptor, explicit_states
 
 SPAN_BASE = LONGEST + 1
 """A span's label is 1 + SPAN_BASE * its first position + its length."""
@@ -65,8 +69,8 @@ def phrase_transducer(phrases: Phrases, mark: int) -> pynini.Fst:
     return build_fst(arcs, np.r_[0, np.full(inner[-1], np.inf)], "standard").arcsort("olabel")
 
 
-def reordering_transducer(line: Ints, mark: int, log_swap: float) -> pynini.Fst:
-    """Reads the line cut into phrases, each closed by `mark`, with neighbours swapped or not. Writes their spans.
+def reordering_transducer(line: Ints, mark: int, phrases: Phrases) -> pynini.Fst:
+    """Reads the line as phrases, each closed by `mark`, with neighbours swapped or not, and writes their spans.
 
     State 2j has read j words. A lone mark, the empty phrase, may lead from it to state 2j + 1, which lacks that arc.
     """
@@ -74,14 +78,16 @@ def reordering_transducer(line: Ints, mark: int, log_swap: float) -> pynini.Fst:
     def phrase(begin: int, length: int) -> list[tuple[int, int]]:
         return [*((word, 0) for word in line[begin : begin + length]), (mark, 1 + begin * SPAN_BASE + length)]
 
+    known, words = phrases.foreign_sides, tuple(line.tolist())
     arcs, states = [], 2 * len(line) + 2
     for at in range(len(line) + 1):
         arcs += [(2 * at, 0, 0, 0.0, 2 * at + 1), (2 * at, *phrase(at, 0)[0], 0.0, 2 * at + 1)]
         for near, far in product(range(1, LONGEST + 1), range(LONGEST + 1)):
-            if (end := at + near + far) <= len(line):
+            end = at + near + far
+            if end <= len(line) and {words[at : at + near], words[at + near : end]} <= known:
                 labels = (phrase(at + near, far) if far else []) + phrase(at, near)
                 chain = [2 * at + 1, *range(states, states + len(labels) - 1), 2 * end]
-                weights = [-log_swap * (far > 0), *[0.0] * (len(labels) - 1)]
+                weights = [-phrases.log_swap * (far > 0), *[0.0] * (len(labels) - 1)]
                 arcs += [(chain[n], *labels[n], weights[n], chain[n + 1]) for n in range(len(labels))]
                 states += len(labels) - 1
     finals = np.where(np.arange(states) == 2 * len(line) + 1, 0, np.inf)
@@ -92,3 +98,11 @@ def _machine(groups: Iterable[tuple[object, ...]], finals: Floats) -> pynini.Fst
     """Each group is the five columns of some arcs, where a number stands for a column of equal values."""
     columns = zip(*(np.broadcast_arrays(*map(np.asarray, group)) for group in groups), strict=True)
     return build_fst(Arcs(*map(np.concatenate, columns)), finals, "log64").arcsort("olabel")
+
+
+def line_lattice(lm: NgramModel, phrases: Phrases, line: Ints, mark: int) -> pynini.Fst:
+    """From English to the spans of the line, for rules that are made of its words."""
+    words = np.setdiff1d(phrases.english, [BOUNDARY])
+    check_size(len(explicit_states(lm, words)) * len(words))
+    channel = compose(phrase_transducer(phrases, mark), reordering_transducer(line, mark, phrases))
+    return compose(explicit_lm_acceptor(lm, words, "standard"), channel)

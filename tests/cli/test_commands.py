@@ -42,7 +42,7 @@ def test_doubtful_words_are_marked(run, toy, toy_model):
 def test_score_counts_tokens_and_types(run):
     Path("a").write_text("The cat, the dog\nthe x\n")
     Path("b").write_text("the cat the cow\na cat too\n")
-    assert run("score a b").stdout.split() == ["tokens", "42.9%", "of", "7", "types", "20.0%", "of", "5"]
+    assert run("score a b").stdout.startswith("tokens  42.9% of 7\ntypes   20.0% of 5\nedits  4\nBLEU ")
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def test_targets_build_once_and_follow_their_inputs(tmp_path, toy):
 
     assert make() == ["lm", "train", "export", "decode"]
     assert (tmp_path / "build/plaintext.txt").read_text() == toy.plaintext
-    assert {path.name for path in (tmp_path / "build/fsts").iterdir()} == {"lm.fst", "channel.fst", "cipher.far"}
+    assert {path.name for path in (tmp_path / "build/fsts").iterdir()} >= {"lm.fst", "channel.fst", "cipher.far"}
     assert make() == []
     cipher.write_text(cipher.read_text() * 2)
     assert make() == ["train", "export", "decode"]

@@ -4,16 +4,16 @@ from itertools import product
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 from fstdecipher.channel.edits import Edits
+from fstdecipher.channel.links import Links
 from fstdecipher.channel.phrases import LONGEST, Phrases
 from fstdecipher.engines.alignment import REACH, Aligner, align
-from fstdecipher.channel.links import Links
 from fstdecipher.engines.choice import engine_named
 from fstdecipher.lm.kneser_ney import estimate
 from fstdecipher.text.bitext import Bitext
 from fstdecipher.text.symbols import Text
-from scipy import sparse
 
 ENGINES = ["fast", "wfst"]
 
@@ -108,7 +108,9 @@ def random_phrases(rng, words):
         return np.pad(rng.integers(2, size, length), (0, LONGEST - length))
 
     rules = {((word, 0, 0, 0), tuple(phrase(1, words))) for word in (2, 3, 4)}
-    rules |= {(tuple(phrase(f, 5)), tuple(phrase(e, words))) for f, e in [(1, 2), (2, 1), (2, 2), (2, 1), (1, 0), (0, 1)]}
+    rules |= {
+        (tuple(phrase(f, 5)), tuple(phrase(e, words))) for f, e in [(1, 2), (2, 1), (2, 2), (2, 1), (1, 0), (0, 1)]
+    }
     foreign, english = np.array(sorted(rules), np.int32).transpose(1, 0, 2)
     return Phrases(foreign, english, rng.normal(-1, 1, len(rules)).astype(np.float32), -0.7)
 
@@ -147,7 +149,9 @@ def test_best_translations_match_brute_force(engine, seed):
             scores = {e: weight + lm.log_probs(np.array([0, *e, 0])).sum() for e, weight in best.items()}
             assert paths.score[paths.line == number] == pytest.approx(sorted(scores.values())[::-1][:count], abs=1e-4)
             for path in np.flatnonzero(paths.line == number):
-                assert scores[tuple(paths.english(rules, lm.words).lines()[path])] == pytest.approx(paths.score[path], abs=1e-4)
+                assert scores[tuple(paths.english(rules, lm.words).lines()[path])] == pytest.approx(
+                    paths.score[path], abs=1e-4
+                )
         for rule, at in zip(rules.foreign[paths.rule], paths.foreign_at, strict=True):
             assert text.tokens[at : at + np.count_nonzero(rule)].tolist() == rule[rule > 0].tolist()
 

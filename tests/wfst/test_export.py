@@ -11,7 +11,9 @@ from oracles import random_lm, random_text
 import fstdecipher
 from benchmarks import speed
 from fstdecipher.lm.storage import load_lm, save_lm
-from fstdecipher.wfst.export import lm_fst, symbol_table
+from fstdecipher.wfst.export import as_fst, symbol_table
+from fstdecipher.wfst.machine import names_of
+from fstdecipher.wfst.machines import backoff_acceptor
 
 needs_opengrm = pytest.mark.skipif(not shutil.which("baumwelchtrain"), reason="OpenGrm's programs are not on PATH")
 
@@ -26,14 +28,14 @@ def test_composing_the_exports_gives_the_plaintext(toy, toy_model, tmp_path):
 
 def test_any_symbol_gets_its_own_label():
     symbols = ["</s>", "<unk>", "<unk>", "<epsilon>", "[a]", "\\"]
-    assert [label for label, _ in symbol_table(symbols, "odd")] == list(range(6))
+    assert [label for label, _ in symbol_table(names_of(symbols))] == list(range(6))
 
 
 @needs_opengrm
 @pytest.mark.parametrize("order", [1, 2, 4])
 def test_opengrm_reads_the_same_model_from_our_fst(tmp_path, order):
     lm = random_lm(order, order, ["aa", "bb", "cc", "dd"])
-    lm_fst(lm).write(str(tmp_path / "lm.fst"))
+    as_fst(backoff_acceptor(lm)).write(str(tmp_path / "lm.fst"))
     info = subprocess.check_output(["ngraminfo", tmp_path / "lm.fst"], text=True)
     assert [line.split()[-1] for line in info.splitlines() if line.startswith(("well-formed", "normalized"))] == [
         "y",

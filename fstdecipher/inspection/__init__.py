@@ -1,0 +1,1 @@
+"""Looking inside models and machines: summaries, answers, drawings and the report."""
