@@ -38,7 +38,7 @@ def count_unpaired(bigrams: Floats, foreign: Text, edits: Edits) -> tuple[Edits,
 def count_paired(pairs: Bitext, edits: Edits) -> tuple[Edits, float]:
     """With each line's own English sentence as the source."""
     counts, log_likelihood, english = edits.zeros(), 0.0, pairs.english
-    for numbers, lines in _batches(pairs.foreign, int(english.line_lengths.max())):
+    for numbers, lines in _batches(pairs.foreign, int(english.line_lengths.max(initial=0))):
         lengths = english.line_lengths[numbers, None]
         states = np.arange(lengths.max() + 1)
         words = english.tokens[english.boundaries[numbers, None] + states * (states <= lengths)]

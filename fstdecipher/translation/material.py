@@ -15,7 +15,7 @@ from fstdecipher.progress import log
 from fstdecipher.text.bitext import Bitext
 from fstdecipher.text.pairs import Pair
 from fstdecipher.text.sentences import MAX_SENTENCE, Sentences, folded, tokenise
-from fstdecipher.text.symbols import Text
+from fstdecipher.text.symbols import Text, numbering
 
 MAX_VOCABULARY = 2_000_000
 
@@ -72,9 +72,17 @@ class Material:
 
     @cached_property
     def entries(self) -> Links:
-        """The dictionary as links. An entry accounts for much of its foreign word, but leaves it other meanings."""
+        """The dictionary, and each number that both texts have, as links.
+
+        An entry accounts for much of its foreign word, but leaves it other meanings.
+        """
         theirs, ours = (_words_of_lines(side) for side in (self.dictionary.foreign, self.dictionary.english))
         shares = sparse.csr_array(theirs.T @ sparse.diags_array(1 / theirs.sum(axis=1) / ours.sum(axis=1)) @ ours)
+        english = numbering(self.english.symbols)
+        numbers = [
+            (f, english[word]) for f, word in enumerate(self.foreign.symbols) if word.isdigit() and word in english
+        ]
+        shares += sparse.csr_array((np.ones(len(numbers)), np.array(numbers, int).reshape(-1, 2).T), self.shape)
         counts = (2 + self.all_foreign.counts) / np.maximum(shares.sum(axis=1), 1)
         return Links.of(sparse.csr_array(shares * counts[:, None]))
 

@@ -19,7 +19,15 @@ CODES = [digit for digit in digits if digit not in PREFIXES] + [
 
 def channel() -> pynini.Fst:
     """Any letter may become any code. The second digit is written by an arc that reads nothing."""
-    return pynini.string_map((letter, code) for letter in ascii_lowercase for code in CODES).closure().rmepsilon()
+    machine = pynini.Fst()
+    start = machine.add_state()
+    for letter in map(ord, ascii_lowercase):
+        for first in digits:
+            target = machine.add_state() if first in PREFIXES else start
+            machine.add_arc(start, pynini.Arc(letter, ord(first), 0, target))
+            for second in digits if first in PREFIXES else "":
+                machine.add_arc(target, pynini.Arc(0, ord(second), 0, start))
+    return machine.set_start(start).set_final(start)
 
 
 def write(folder: Path) -> None:

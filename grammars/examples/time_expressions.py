@@ -7,6 +7,7 @@ Run with a folder, to get english.fst, spanish.fst, english.txt, spanish.txt, an
 import math
 import random
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import pynini
@@ -25,35 +26,60 @@ def words(table: str) -> pynini.Fst:
     return either(*(pynini.cross(*(f"{side} " * bool(side) for side in pair)) for pair in pairs))
 
 
-COUNT = words("two=dos, three=tres, four=cuatro, five=cinco, ten=diez, six=seis, seven=siete, eight=ocho, nine=nueve")
-UNITS = words("years=años, days=días, months=meses, weeks=semanas, hours=horas, minutes=minutos, centuries=siglos")
-UNIT = words("a year=un año, a month=un mes, a week=una semana, a day=un día, an hour=una hora")
-WEEKDAYS = "monday=lunes, friday=viernes, sunday=domingo, saturday=sábado, tuesday=martes, thursday=jueves"
-MONTHS = "may=mayo, june=junio, march=marzo, april=abril, july=julio, january=enero, december=diciembre, august=agosto"
-WEEKDAY, MONTH = words(f"{WEEKDAYS}, wednesday=miércoles"), words(f"{MONTHS}, october=octubre, november=noviembre")
-YEAR = words(", ".join(f"{year}={year}" for year in range(2004, 1989, -1)))
-PART = words("morning=por la mañana, night=por la noche, afternoon=por la tarde")
-SPAN = either(COUNT + UNITS, UNIT, words("about=unos, almost=casi, more than=más de") + COUNT + UNITS)
+def table(text: str) -> dict[str, str]:
+    return {entry.split("=")[0]: entry for entry in text.split(", ")}
+
+
+NUMBERS = table("two=dos, three=tres, four=cuatro, five=cinco, six=seis, seven=siete, eight=ocho, nine=nueve, ten=diez")
+UNITS = table("years=años, days=días, months=meses, weeks=semanas, hours=horas, minutes=minutos")
+MONTHS = table("may=mayo, june=junio, march=marzo, april=abril, july=julio, january=enero, december=diciembre")
+DAYS = table("monday=lunes, friday=viernes, sunday=domingo, saturday=sábado, tuesday=martes")
+PARTS = table("morning=por la mañana, afternoon=por la tarde, night=por la noche")
+
+# Words that keep the same company could be told apart by nothing but their counts, so each has its habits.
+USUAL_NUMBERS = {
+    "years": "two five ten three four",
+    "days": "three seven two ten",
+    "months": "six three nine two",
+    "weeks": "two four six",
+    "hours": "eight two four",
+    "minutes": "five ten",
+}
+USUAL_DATES = dict(zip(MONTHS, ["1 5", "21 30", "8 15", "1 23", "4 14", "1 6 20", "25 31"], strict=True))
+USUAL_PARTS = dict(
+    zip(DAYS, ["morning", "night afternoon", "morning afternoon night", "night", "afternoon"], strict=True)
+)
+
+
+def some(entries: dict[str, str], names: str = "") -> pynini.Fst:
+    return words(", ".join(entries[name] for name in names.split() or entries))
+
+
+def span(units: str) -> pynini.Fst:
+    return either(*(some(NUMBERS, USUAL_NUMBERS[unit]) + some(UNITS, unit) for unit in units.split()))
+
+
+def dates(month: str) -> pynini.Fst:
+    """The day follows the month in English, and precedes it in Spanish."""
+    days = USUAL_DATES[month].split()
+    return either(*(words(f"={day} de") + some(MONTHS, month) + words(f"{day}=") for day in days))
 
 
 def grammar() -> pynini.Fst:
-    dates = (
-        words("=el") + words(f"={day} de") + MONTH + words(f"{day}=") for day in (1, 15, 2, 10, 20, 31, 7, 24, 12, 28)
-    )
+    year = words(", ".join(f"{year}={year}" for year in range(2004, 1996, -1)))
+    neighbours = (some(MONTHS, a) + words("until=hasta") + some(MONTHS, b) for a, b in pairwise(MONTHS))
     return either(
-        words("=hace") + SPAN + words("ago="),
-        words("on=el") + WEEKDAY,
-        words("in=en") + MONTH + words("of=de") + YEAR,
-        words("for=durante, within=dentro de") + SPAN,
-        words("on=") + either(*dates),
-        words("last=el") + either(WEEKDAY, words("year=año, month=mes")) + words("=pasado"),
-        words("next=el próximo") + either(WEEKDAY, words("year=año, month=mes")),
-        words("in=en, since=desde, until=hasta") + either(YEAR, MONTH),
-        SPAN + words("later=después, earlier=antes"),
-        words("on=el") + WEEKDAY + PART,
-        words("from=desde") + MONTH + words("until=hasta") + MONTH,
-        words("the last=los últimos, the first=los primeros") + COUNT + words("years=años, days=días, months=meses"),
-        words("today=hoy, yesterday=ayer, now=ahora, this year=este año, this week=esta semana, every day=cada día"),
+        words("=hace") + span("years months days weeks") + words("ago="),
+        words("on=el") + either(*map(dates, MONTHS)),
+        words("in=en") + either(year, some(MONTHS) + words("of=de") + year, some(MONTHS)),
+        words("on=el") + either(*(some(DAYS, day) + some(PARTS, USUAL_PARTS[day]) for day in DAYS), some(DAYS)),
+        words("for=durante") + words("about=unos, almost=casi") + span("hours minutes days"),
+        words("last=el") + either(words("year=año, month=mes"), some(DAYS, "friday sunday")) + words("=pasado"),
+        words("next=el próximo") + either(some(DAYS, "monday tuesday saturday"), words("year=año")),
+        span("days minutes weeks") + words("later=después"),
+        words("from=desde") + either(*neighbours),
+        words("the last=los últimos, the first=los primeros") + span("years months"),
+        words("today=hoy, this year=este año, every day=cada día"),
     )
 
 
