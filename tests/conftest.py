@@ -1,10 +1,12 @@
+import functools
+import runpy
 import shlex
 from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
-from samples import stream, toy_language
+from samples import FERRY, PAIRS, ROOT, stream, substitute, toy_language
 
 import fstdecipher
 from fstdecipher.cli.main import main
@@ -29,6 +31,45 @@ def toy(tmp_path_factory):
 def toy_model(toy):
     fstdecipher.train(toy.cipher, corpus=toy.corpus).save(path := toy.cipher.with_name("toy.model"))
     return path
+
+
+@pytest.fixture(scope="session")
+def example(tmp_path_factory):
+    """The folder of files that a script of grammars/examples writes."""
+
+    @functools.cache
+    def example(name):
+        runpy.run_path(str(ROOT / f"grammars/examples/{name}.py"))["write"](folder := tmp_path_factory.mktemp(name))
+        return folder
+
+    return example
+
+
+@pytest.fixture(scope="session")
+def dates(example):
+    """The synthetic time expressions, with `model` learned from no pairs."""
+    folder, options = example("time_expressions"), fstdecipher.Options(kind="translation")
+    fstdecipher.train(folder / "spanish.txt", corpus=folder / "english.txt", options=options).save(folder / "model")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def phrasebook(tmp_path_factory):
+    """A model learned from PAIRS."""
+    options = fstdecipher.Options(kind="translation", parallel=True)
+    fstdecipher.train(stream(PAIRS), options=options).save(path := tmp_path_factory.mktemp("pairs") / "model")
+    return path
+
+
+@pytest.fixture(scope="session")
+def letter_model(tmp_path_factory):
+    """Of FERRY, whose cipher is beside it. Its own small language models keep it quick to load."""
+    folder = tmp_path_factory.mktemp("letters")
+    (folder / "cipher.txt").write_text(substitute(FERRY))
+    fstdecipher.train(folder / "cipher.txt", corpus=stream(FERRY), options=fstdecipher.Options(kind="letter")).save(
+        folder / "model"
+    )
+    return folder / "model"
 
 
 @pytest.fixture

@@ -1,10 +1,15 @@
 """Texts and ciphers that several tests share."""
 
 import io
+import itertools
 import random
+import shutil
 import string
 from pathlib import Path
 
+import pytest
+
+ROOT = Path(__file__).parents[1]
 FORMATS = Path(__file__).parent / "data/formats"
 
 FERRY = (
@@ -13,6 +18,16 @@ FERRY = (
     "If anyone should ask about your business there, tell them that you have come to buy flour for the school. "
     "I shall carry the letters myself, and we can divide the money when both of us are safely over the water."
 )
+
+_PEOPLE = {"Veo": "I see", "Tengo": "I have", "Tom quiere": "Tom wants", "Ella compra": "She buys"}
+_THINGS = {"el perro": "dog", "el gato": "cat", "el coche": "car", "el libro": "book"}
+_QUALITIES = {"": "", " negro": "black ", " viejo": "old ", " pequeño": "small "}
+PAIRS = "".join(
+    f"{who} {what}{how}.\t{_PEOPLE[who]} the {_QUALITIES[how]}{_THINGS[what]}.\n"
+    for who, what, how in itertools.product(_PEOPLE, _THINGS, _QUALITIES)
+    if (what, how) != ("el gato", " viejo")
+)
+"""Sentence pairs that never speak of an old cat."""
 
 _SHUFFLED = "".join(random.Random(5).sample(string.ascii_lowercase, 26))
 
@@ -41,3 +56,7 @@ def toy_language(lines, seed):
             sentence += rng.choices(followers[sentence[-1]], [8, 5, 3, 2, 1])
         sentences.append(" ".join(sentence[1:]) + "\n")
     return "".join(sentences)
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not on PATH")

@@ -17,7 +17,8 @@ from fstdecipher.wfst.cascade import best_costs, posteriors
 from fstdecipher.wfst.machine import EPSILON, Machine
 
 DRAWN_ARCS, MOST_DRAWN_ARCS, DRAWN_SYMBOLS = 24, 300, 6
-_BRANCHES = 3  # the arcs that are followed from a state, in a machine that is too large to draw whole
+_NEGLIGIBLE = 15  # nats behind the best arc of its state
+_BRANCHES = 4  # the fewest arcs that are followed from a state, in a machine that is too large to draw whole
 _LINE_BREAK = " \\n "
 _INK, _FAINT, _FIXED = "#22303c", "#8a97a3", "#1565c0"
 _STYLE = f"""  rankdir=LR; nodesep=0.14; ranksep=0.35; pad=0.15; bgcolor=white; labelloc=t; labeljust=l;
@@ -83,13 +84,15 @@ def _near_the_start(machine: Machine, top: int) -> Ints:
     arcs = machine.arcs
     order, starts = np.argsort(arcs.source, kind="stable"), group_starts(arcs.source, len(machine.finals))
     chosen, waiting, seen = list[int](), [(0.0, -1, machine.start)], set[int]()
+    branches = max(_BRANCHES, top // (1 + len(np.unique(arcs.source[arcs.input > 0]))))
     while waiting and len(chosen) < top:
         depth, arc, state = heapq.heappop(waiting)
         chosen += [arc] * (arc >= 0)
         if state not in seen:
             seen.add(state)
             leaving = order[starts[state] : starts[state + 1]]
-            best = leaving[np.lexsort((arcs.weight[leaving], arcs.input[leaving] > 0))[: _BRANCHES + 1]]
+            leaving = leaving[arcs.weight[leaving] <= arcs.weight[leaving].min(initial=np.inf) + _NEGLIGIBLE]
+            best = leaving[np.lexsort((arcs.weight[leaving].round(1), arcs.input[leaving] > 0))[:branches]]
             for rank, arc in enumerate(best.tolist()):
                 heapq.heappush(waiting, (depth + 1 + rank / 2, arc, int(arcs.target[arc])))
     return np.array(chosen, int)
@@ -146,7 +149,7 @@ def _states(part: Part, chosen: Ints, probs: Floats) -> Iterator[str]:
     bundles: dict[tuple[int, int, bool], list[tuple[str, float]]] = {}
     for arc, source, read, written, _, target in zip(chosen, *arcs, strict=True):
         text = _symbol(machine.inputs[read]) + ("" if is_acceptor else f" : {_symbol(machine.outputs[written])}")
-        text += f"  {_number(probs[arc])}" if machine.arcs.weight[arc] or part.name == "lattice" else ""
+        text += f" / {_number(probs[arc])}" if machine.arcs.weight[arc] or part.name == "lattice" else ""
         bundles.setdefault((source, target, bool(part.ngrams and not read)), []).append((text, probs[arc]))
     for (source, target, backs_off), bundle in bundles.items():
         texts, shares = zip(*bundle, strict=True)

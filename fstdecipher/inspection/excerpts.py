@@ -1,5 +1,6 @@
 """The beginning of a text beside its reading, symbol by symbol."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from fstdecipher.decoding.translations import Passage, Translation, translate
 from fstdecipher.model import Model
 from fstdecipher.options import Reading
 from fstdecipher.text.files import Sources, TextFile
+from fstdecipher.text.keys import KeyEntry
 from fstdecipher.text.sentences import folded
 from fstdecipher.text.symbols import BOUNDARY, SPACE, UNKNOWN
 
@@ -75,11 +77,32 @@ def _of_translation(model: Model, files: list[TextFile]) -> Excerpt:
     passage = Passage.of(model, files)
     first = replace(passage, text=passage.text.taking(np.arange(min(MOST_SENTENCES, passage.text.line_count))))
     found = translate(model, first, "fast", 1, mark_doubtful=False)
+    entries = {entry.code: entry for entry in model.key}
     lines = [
-        [[Cell(" ".join(folded(one.foreign[begin:end])), english)] for begin, end, english in one.alignment]
+        [[cell] for begin, end, said in one.alignment for cell in _by_words(one.foreign[begin:end], said, entries)]
         for one in found
     ]
     text = "".join(f"{translation.english}\n" for translation in found)
     return Excerpt(
         replace(model, key=passage.lexicon(model)), lines, text, first.text.length, passage.text.length, tuple(found)
     )
+
+
+def _by_words(phrase: Sequence[str], english: str, entries: Mapping[str, KeyEntry]) -> list[Cell]:
+    """Each English word goes with the phrase's word that likeliest means it, or else with one that is left over."""
+    left, said = folded(phrase), english.split()
+    sources = [""] * len(said)
+    shares = [
+        (share_of(entries[code], word), at, code) for at, word in enumerate(said) for code in left if code in entries
+    ]
+    for share, at, code in sorted(shares, reverse=True):
+        if share and not sources[at] and code in left:
+            sources[at] = left.pop(left.index(code))
+    cells = [Cell(code or (left.pop(0) if left else ""), word) for code, word in zip(sources, said, strict=True)]
+    return [*(Cell(code, "") for code in left), *cells]
+
+
+def share_of(entry: KeyEntry, plain: str) -> float:
+    """The confidence in this reading of a code, which may be one of its runners-up."""
+    shares = {meaning.lower(): share for meaning, share in [*entry.runners_up, (entry.plain, entry.confidence)]}
+    return shares.get(plain.lower(), 0)

@@ -27,14 +27,14 @@ class Chart(NamedTuple):
 
 def charts(stages: Sequence[Stage]) -> list[Chart]:
     def chart(title: str, values: list[float], least: float, form: str) -> Chart:
-        span, across = (max(values) - least) or 1, np.linspace(0, 1, len(values)) if len(values) > 1 else [0.5]
+        span, across = (max(values) - least) or 1, np.linspace(0, 1, len(values))
         points = [
             (float(x), (value - least) / span, f"{stage.name}: {value:{form}}")
             for x, value, stage in zip(across, values, stages, strict=True)
         ]
         return Chart(title, f"{least:{form}}", f"{max(values):{form}}" * (max(values) > least), points)
 
-    if not stages:
+    if len(stages) < 2:
         return []
     likelihoods = [stage.log_likelihood for stage in stages]
     return [

@@ -6,7 +6,7 @@ import jinja2
 
 from fstdecipher.errors import DecipherError
 from fstdecipher.inspection import figures
-from fstdecipher.inspection.excerpts import Cell, excerpt_of
+from fstdecipher.inspection.excerpts import Cell, excerpt_of, share_of
 from fstdecipher.model import Model
 from fstdecipher.options import Reading
 from fstdecipher.text.files import Sources, expand_folders, name_of
@@ -26,12 +26,9 @@ def render(model: Model, ciphers: Sources, reading: Reading) -> str:
     rows = {entry.code: row for row, entry in enumerate(key)}
 
     def grade(cell: Cell) -> str:
-        """A symbol may be read against its entry, as one of the runners-up."""
-        if cell.code not in rows:
-            return "phrase" if model.kind == "translation" else "guess"
-        entry = key[rows[cell.code]]
-        shares = {plain.lower(): share for plain, share in [*entry.runners_up, (entry.plain, entry.confidence)]}
-        share = shares.get(cell.plain.lower(), 0)
+        if cell.code not in rows or not cell.plain:
+            return "loose" if model.kind == "translation" else "guess"
+        share = share_of(entry := key[rows[cell.code]], cell.plain)
         return "given" if entry.given else next((name for name, least in GRADES.items() if share >= least), "guess")
 
     def part(suffix: str) -> str:

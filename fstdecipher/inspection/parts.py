@@ -35,7 +35,7 @@ class Part:
             while node != ROOT:
                 words.insert(0, "<s>" if node == BOUNDARY else lm.words[lm.word[node]])
                 node = lm.history[node]
-            return " ".join(words) or "any"
+            return " ".join(words) or "∅"
 
         title = f"Language model of {lm.unit}s, order {lm.order}"
         return cls("lm", title, backoff_acceptor(lm), ngrams=lm, state_name=history)

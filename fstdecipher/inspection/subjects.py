@@ -57,7 +57,12 @@ class InModel:
             parts = (summaries.of_machine(part, 0) for part in (self.cascade.lm(), self.cascade.channel()))
             return [summaries.of_model(model), *parts, summaries.of_training(model)]
         if (part := self.part(SHOWN_SYMBOLS)).name == "lattice":
-            return [summaries.of_machine(part, 0), *summaries.of_paths(part.machine, model._lm.unit == "letter", top)]
+            sections = [
+                summaries.of_machine(part, 0),
+                summaries.of_paths(part.machine, model._lm.unit == "letter", top),
+            ]
+            of_phrases = model.kind == "translation" and not self.stage  # whose words do not pair up on the arcs
+            return sections if of_phrases else [*sections, summaries.of_counts(part.machine, top)]
         return [summaries.of_machine(part, top)]
 
 

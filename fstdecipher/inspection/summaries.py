@@ -106,8 +106,7 @@ def of_archive(machines: Mapping[str, Machine], top: int) -> Section:
     return Section("archive", "Archive", facts, rows[:top], "--line N picks one of the machines.")
 
 
-def of_paths(lattice: Machine, of_letters: bool, top: int) -> list[Section]:
-    """The readings that compete, and the arcs that are in doubt."""
+def of_paths(lattice: Machine, of_letters: bool, top: int) -> Section:
     readings, log_total = best_readings(lattice, top)
 
     def spelt(labels: Ints) -> str:
@@ -122,6 +121,11 @@ def of_paths(lattice: Machine, of_letters: bool, top: int) -> list[Section]:
         }
         for found in readings
     ]
+    note = "The channel has the power 1 here; decoding raises it to --exponent."
+    return Section("paths", "Competing readings", {"log_probability": log_total}, paths, note)
+
+
+def of_counts(lattice: Machine, top: int) -> Section:
     arcs = lattice.arcs
     pairs, numbers = np.unique(np.column_stack([arcs.output, arcs.input]), axis=0, return_inverse=True)
     counts = np.bincount(numbers.ravel(), posteriors(lattice))
@@ -129,8 +133,4 @@ def of_paths(lattice: Machine, of_letters: bool, top: int) -> list[Section]:
         {"input": lattice.inputs[pairs[at, 1]], "output": lattice.outputs[pairs[at, 0]], "count": float(counts[at])}
         for at in np.argsort(-counts, kind="stable")[:top]
     ]
-    note = "The channel has the power 1 here; decoding raises it to --exponent."
-    return [
-        Section("paths", "Competing readings", {"log_probability": log_total}, paths, note),
-        Section("counts", "Expected counts, which EM would add up", rows=uses),
-    ]
+    return Section("counts", "Expected counts, which EM would add up", rows=uses)

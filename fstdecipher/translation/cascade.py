@@ -21,8 +21,11 @@ _UNPAIRED_TOP, _PAIRED_TOP = 600, 4000
 _UNPAIRED_TOKENS = 100_000
 
 
-def train_cascade(problem: Problem, material: Material) -> tuple[Links, Phrases]:
-    """Rarer words than the top ones are pooled as unknown, and pass through."""
+def train_cascade(problem: Problem, material: Material, known: Links) -> tuple[Links, Phrases]:
+    """Rarer words than the top ones are pooled as unknown, and pass through.
+
+    It starts from the `known` links of the pairs, since from a flat start it may never learn to swap.
+    """
     began, options, engine = time.monotonic(), problem.options, problem.engine
     top = options.max_top or (_UNPAIRED_TOP if material.foreign.length else _PAIRED_TOP)
     foreign, english = _shortest(material.foreign).top(top), material.english.top(top)
@@ -40,7 +43,7 @@ def train_cascade(problem: Problem, material: Material) -> tuple[Links, Phrases]
         counts = Edits(*map(np.add, paired[0], unpaired[0]))
         return counts._replace(substitute=counts.substitute + entries), paired[1] + unpaired[1]
 
-    start = Edits.starting_from(_start(material, top) + entries)
+    start = Edits.starting_from(_start(material, top) + 10 * known.joint[: shape[0], : shape[1]].toarray())
     iterations = options.iterations or (40 if foreign.length else 10)
     counts, log_likelihood = problem.checkpoint.loop("EM", (start, 0.0), step, iterations)
     links = _as_links(counts, material.shape)

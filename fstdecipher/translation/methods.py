@@ -20,9 +20,9 @@ _FLAT_ITERATIONS, _ITERATIONS = 3, 9
 
 
 def learn_rules(problem: Problem, material: Material) -> tuple[Links, Phrases]:
-    if problem.options.method == "em":
-        return train_cascade(problem, material)
     found = _from_pairs(problem, material)
+    if problem.options.method == "em":
+        return train_cascade(problem, material, found.links)
     if material.foreign.length:
         seed = links_from_neighbours(problem, material, found.links)
         if problem.options.method == "iterative":

@@ -83,7 +83,12 @@ def line_log_prob(machine: Machine, labels: Ints) -> float:
 
 
 def next_labels(machine: Machine, labels: Ints) -> Floats:
-    """Each input label's share of the weight that goes on after these. Label 0 stands for stopping."""
+    """Each input label's share of the weight that goes on after these. Label 0 stands for stopping.
+
+    The paths of a machine with cycles may have no finite sum, so each state's is then taken to be 1.
+    """
+    whole = bare_fst(machine, "log64")
+    onward = np.zeros(len(machine.finals)) if is_cyclic(whole) else distances(whole, reverse=True)
     # Each arc that reads a label gets a twin that writes it and stops, and so does each final weight.
     arcs, states, stop = machine.arcs, len(machine.finals), max(machine.inputs) + 1
     reading, ends = arcs.taking(arcs.input > 0), np.flatnonzero(np.isfinite(machine.finals))
@@ -92,7 +97,7 @@ def next_labels(machine: Machine, labels: Ints) -> Floats:
         np.r_[reading.source, ends],
         0 * written,
         written,
-        np.r_[reading.weight, machine.finals[ends]],
+        np.r_[reading.weight + onward[reading.target], machine.finals[ends]],
         0 * written + states,
     )
     arcs = Arcs._make(map(np.concatenate, zip(arcs._replace(output=0 * arcs.output), twins, strict=True)))
