@@ -86,7 +86,7 @@ def methods(task: Task) -> None:
 
 
 def pairs(task: Task) -> None:
-    for count in (300, 1000, 2000, 4000):
+    for count in (30, 100, 200, 300, 1000, 3000):
         task.row(f"{count:,} pairs", unpaired=False, pairs=count)
 
 

@@ -6,7 +6,7 @@ class DecipherError(Exception):
 
 
 class TooLargeError(DecipherError):
-    """A machine past its limit. Some callers try again with less."""
+    """An input or a machine past its limit. Some callers try again with less."""
 
 
 class OptionError(DecipherError, ValueError):

@@ -14,7 +14,8 @@ from fstdecipher.lm.storage import load_lm
 from fstdecipher.model import Model, load_model
 from fstdecipher.options import Format, PartName, Reading, check_choice, check_range
 from fstdecipher.text import archive
-from fstdecipher.text.files import FilePath, Sources, expand_folders, make_folder, read_head, write_bytes, write_text
+from fstdecipher.text.files import FilePath, Sources, expand_folders, read_head
+from fstdecipher.text.outputs import make_folder, write_bytes, write_text
 from fstdecipher.wfst import att
 from fstdecipher.wfst.export import as_far, as_fst, as_lists
 from fstdecipher.wfst.files import MachineSource, holds_machine, read_machines

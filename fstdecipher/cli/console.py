@@ -4,7 +4,7 @@ import logging
 import signal
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import click
@@ -15,7 +15,7 @@ from fstdecipher.text.printable import printable
 
 
 def emit(result: str | bytes, output: str | None) -> None:
-    from fstdecipher.text.files import write_bytes, write_text
+    from fstdecipher.text.outputs import write_bytes, write_text
 
     if output and output != "-":
         write_text(output, result) if isinstance(result, str) else write_bytes(output, result)
@@ -32,7 +32,7 @@ def emit(result: str | bytes, output: str | None) -> None:
 
 def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
     """Fail before the work, and never write over an input or over another output."""
-    from fstdecipher.text.files import check_writable
+    from fstdecipher.text.outputs import check_writable
 
     used = {Path(path).resolve() for path in inputs if path and path != "-"}
     for path in outputs:
@@ -45,7 +45,8 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -
 
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        sys.stderr.write(printable(record.getMessage()) + "\n")
+        with suppress(OSError):  # a closed pipe or a full log must not end a long run
+            sys.stderr.write(printable(record.getMessage()) + "\n")
 
 
 @contextmanager

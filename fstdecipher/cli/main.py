@@ -55,8 +55,10 @@ def solve(**given: Any) -> None:
     """
     with watching(quiet=given["quiet"]):
         solution = _learn(partial(fstdecipher.solve, mark_doubtful=given["mark_doubtful"]), given, given["save"])
-        _finish(solution.model, given["save"])
-        _present(solution, given)
+        try:
+            _finish(solution.model, given["save"])
+        finally:  # the disk may have no room for the model
+            _present(solution, given)
 
 
 @main.command()
@@ -79,10 +81,11 @@ def train(**given: Any) -> None:
     with watching(quiet=given["quiet"]):
         if given["as_json"]:
             solution = _learn(fstdecipher.solve, given, None)
-            emit(_as_json(solution), None)
         model = solution.model if given["as_json"] else _learn(fstdecipher.train, given, None)
         _finish(model, given["output"])
         _save_key(model.key, given["save_key"])
+        if given["as_json"]:
+            emit(_as_json(solution), None)
 
 
 @main.command()

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fstdecipher.errors import DecipherError
+from fstdecipher.limits import GIVEN_ORDER, check_limit
 from fstdecipher.lm.backoff import NgramModel
 from fstdecipher.lm.listing import Table, from_listing, unit_of
 from fstdecipher.text.symbols import BOUNDARY
@@ -45,6 +46,7 @@ def parse_arpa(text: str, name: str) -> NgramModel:
         )
     head, *sections = re.split(r"(?m)^\\\d+-grams:[ \t]*$", text.split("\\data\\", 1)[1].rsplit("\\end\\", 1)[0])
     promised = [int(count) for count in re.findall(r"ngram\s+\d+\s*=\s*(\d+)", head)]
+    check_limit(len(sections), GIVEN_ORDER, name, "orders of n-grams", "Count it with a lower order.")
     numbers: dict[str, int] = {}
     try:
         tables = [_table(section, order, numbers) for order, section in enumerate(sections, 1)]

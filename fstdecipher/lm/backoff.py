@@ -149,13 +149,14 @@ def _find_suffixes(first_child: Ints, history: Ints, word: Ints) -> Ints:
     return suffix
 
 
-def index_ngrams(tokens: Ints, room: Ints, size: int, order: int) -> Iterator[tuple[Ints, Ints, Ints, Ints]]:
-    """Number the distinct n-grams, where those at position t are at most room[t] long and `size` words exist.
+def index_ngrams(
+    tokens: Ints, room: Ints, positions: Ints, size: int, order: int
+) -> Iterator[tuple[Ints, Ints, Ints, Ints]]:
+    """Number the distinct n-grams at `positions`, where those at t are at most room[t] long and `size` words exist.
 
     Yields for each order: the history and the word of its nodes, the positions that have one, and the node there.
     """
-    positions: Ints = np.arange(len(tokens), dtype=np.int32 if len(tokens) < 2**31 else np.int64)
-    nodes, first, count = tokens, 0, size
+    nodes, first, count = tokens[positions], 0, size
     yield np.full(size, ROOT, np.int32), np.arange(size, dtype=np.int32), positions, nodes
     for length in range(2, order + 1):
         fits = room[positions] >= length

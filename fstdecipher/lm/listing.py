@@ -49,7 +49,7 @@ def _complete(unit: Unit, words: list[str], tables: Sequence[Table]) -> NgramMod
     """Pruned models lack some histories and suffixes. Those get the probability that backing off gave them."""
     tokens = np.concatenate([table.rows.ravel() for table in tables])
     room = np.concatenate([np.tile(np.arange(rows.shape[1], 0, -1, dtype=np.int8), len(rows)) for rows, _, _ in tables])
-    levels = list(index_ngrams(tokens, room, len(words), len(tables)))
+    levels = list(index_ngrams(tokens, room, np.arange(len(tokens), dtype=np.int32), len(words), len(tables)))
     history, word = (np.concatenate([level[column] for level in levels]) for column in (0, 1))
     log_prob, log_backoff = np.full(len(word), np.nan, np.float32), np.zeros(len(word), np.float32)
     log_prob[: len(words)] = _NEVER

@@ -9,12 +9,14 @@ import numpy as np
 import platformdirs
 
 from fstdecipher.errors import DecipherError
+from fstdecipher.limits import MODEL_BYTES
 from fstdecipher.lm.arpa import format_arpa, parse_arpa
 from fstdecipher.lm.backoff import ROOT, NgramModel
 from fstdecipher.progress import log
 from fstdecipher.text import archive
 from fstdecipher.text.archive import Arrays, Header, require, vector
-from fstdecipher.text.files import FilePath, read_text, write_text
+from fstdecipher.text.files import FilePath, read_text
+from fstdecipher.text.outputs import write_text
 from fstdecipher.text.symbols import FIRST
 
 _COLUMNS = {
@@ -36,7 +38,7 @@ def save_lm(lm: NgramModel, path: FilePath) -> None:
 
 def load_lm(path: FilePath) -> NgramModel:
     if not archive.is_archive(path):
-        return parse_arpa(read_text(path), os.fspath(path))
+        return parse_arpa(read_text(path, limit=MODEL_BYTES), os.fspath(path))
     with archive.read_archive(path, "language model") as (header, arrays):
         return unpack(header, arrays, "lm")
 

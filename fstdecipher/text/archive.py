@@ -1,16 +1,19 @@
 """The container of model and LM files: a ZIP of one JSON header and some NumPy arrays, with no pickle."""
 
 import json
+import math
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fstdecipher.errors import DecipherError
-from fstdecipher.text.files import FilePath, replacing, unreadable
+from fstdecipher.text.files import FilePath, unreadable
+from fstdecipher.text.outputs import replacing
 
 VERSION = 1
 Header = dict[str, Any]
@@ -49,6 +52,8 @@ def read_archive(path: FilePath, contents: str) -> Iterator[tuple[Header, Arrays
         raise DecipherError(f"{path} is not a fstdecipher {contents}. {_HOW_TO_MAKE[contents]}")
     try:
         with zipfile.ZipFile(path) as archive:
+            # Members are stored unpacked, so together they cannot be larger than the file.
+            require(sum(member.file_size for member in archive.infolist()) <= Path(path).stat().st_size, "sizes")
             header = json.loads(archive.read("header.json"))
             if header["format"] != f"fstdecipher {contents}":
                 raise DecipherError(f"{path} is a {header['format']}, not a {contents}. {_HOW_TO_MAKE[contents]}")
@@ -57,7 +62,7 @@ def read_archive(path: FilePath, contents: str) -> Iterator[tuple[Header, Arrays
             names = [name for name in archive.namelist() if name.endswith(".npy")]
             arrays = {name.removesuffix(".npy"): _read_array(archive, name) for name in names}
         yield header, arrays
-    except DecipherError:
+    except (DecipherError, MemoryError):
         raise
     except Exception as error:  # zipfile, json and numpy have a dozen ways to say "damaged"
         raise unreadable(path, error) from error
@@ -72,6 +77,10 @@ _HOW_TO_MAKE = {
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
     with archive.open(name) as member:
+        require(np.lib.format.read_magic(member) == (1, 0), f"version of {name}")
+        shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+        require(math.prod(shape) * max(dtype.itemsize, 1) <= archive.getinfo(name).file_size, f"size of {name}")
+        member.seek(0)
         return np.lib.format.read_array(member, allow_pickle=False)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from fstdecipher.arrays import Ints
 from fstdecipher.errors import DecipherError
+from fstdecipher.limits import CODES, LINE_SYMBOLS, check_limit
 from fstdecipher.options import Kind, Reading
 from fstdecipher.progress import log
 from fstdecipher.text.files import Source, Sources, expand_folders, name_of, read_text
@@ -73,7 +74,12 @@ def read_cipher(sources: Sources, kind: Kind, reading: Reading, is_word: IsWord,
         gaps[-1] += sheet.gaps[0]
         gaps += [*sheet.gaps[1:-1], sheet.gaps[-1] + "\n"]
         ends.append(len(gaps) - 1)
-    return Cipher(Text.from_stream(chain(*streams)), of_words, gaps, frozenset(capitals), clear, tuple(ends))
+    text, unit = Text.from_stream(chain(*streams)), "word" if of_words else "letter"
+    check_limit(
+        text.types, CODES[unit], f"This {unit} cipher", "different symbols", "Check --kind, --layout and --width."
+    )
+    check_limit(int(text.line_lengths.max()), LINE_SYMBOLS, "A line", "symbols", "Split it into lines, or into files.")
+    return Cipher(text, of_words, gaps, frozenset(capitals), clear, tuple(ends))
 
 
 def _require_symbols(file: Source, symbols: list[str]) -> None:

@@ -1,29 +1,31 @@
-"""Reading and writing the user's files."""
+"""Reading the user's files."""
 
 import codecs
-import lzma
+import math
 import os
-import secrets
 import sys
 import unicodedata
-import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
+from itertools import chain
 from pathlib import Path
-from typing import IO, NamedTuple, TextIO, cast
+from typing import NamedTuple, TextIO, cast
 
 import charset_normalizer
 import regex
 from xopen import xopen
 
-from fstdecipher.errors import DecipherError, OptionError
+from fstdecipher import limits
+from fstdecipher.errors import DecipherError, OptionError, TooLargeError
+from fstdecipher.limits import check_limit
 
 FilePath = str | os.PathLike[str]
 Source = FilePath | TextIO
 """A file, a folder, "-" for standard input, or an open text stream."""
 Sources = Source | Iterable[Source]
 
-_BLOCK = 1 << 23
+_BLOCK, _PIECE = 1 << 25, 1 << 20
+_BETWEEN_WORDS = regex.compile(r"(?<=\w) (?=\w)")
 _USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _BINARY = regex.compile(r"[\x00-\x08\x0e-\x19]")
 
@@ -51,13 +53,27 @@ def expand_folders(sources: Sources) -> list[Source]:
     return found
 
 
-def read_text(source: Source, encoding: str | None = None) -> str:
+def read_text(source: Source, encoding: str | None = None, limit: int | None = limits.TEXT_BYTES) -> str:
     """The text of a file, unpacked, decoded and composed (NFC), with \\n for every line end."""
-    text = _decode(source, encoding) if isinstance(source, str | os.PathLike) else source.read()
-    if not text.strip():
+    return "".join(read_pieces(source, encoding, limit))
+
+
+def read_pieces(source: Source, encoding: str | None, limit: int | None = None) -> Iterator[str]:
+    """The same text, in pieces that end between two words of a line."""
+    rest, empty = "", True
+    for text in _decoded(source, encoding, limit) if isinstance(source, str | os.PathLike) else [source.read()]:
+        begin, unsearched, rest = 0, len(rest), rest + text
+        while cut := _BETWEEN_WORDS.search(rest, max(begin + _PIECE, unsearched)):
+            yield _tidy(rest[begin : cut.start()])
+            begin, empty = cut.start(), False
+        rest = rest[begin:]
+    if empty and not _tidy(rest).strip():
         raise DecipherError(f"{name_of(source)} is empty. Give a file with text in it.")
-    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").rstrip("\x1a")
-    return unicodedata.normalize("NFC", text)
+    yield _tidy(rest).rstrip("\x1a")
+
+
+def _tidy(text: str) -> str:
+    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", ""))
 
 
 class TextFile(NamedTuple):
@@ -75,17 +91,26 @@ class TextFile(NamedTuple):
         return [cls.read(file, encoding) for file in expand_folders(sources)]
 
 
-def _decode(path: FilePath, encoding: str | None) -> str:
-    data = read_bytes(path)
+def _decoded(path: FilePath, encoding: str | None, limit: int | None) -> Iterator[str]:
+    """The first block says what the encoding is."""
+    blocks, allowed = _blocks(path, limit), [_codec(encoding)] if encoding else _USUAL_ENCODINGS
+    head = next(blocks, b"")
+    # A full block may end inside a character. A place that four divides and an ASCII byte follows does not.
+    whole = head if len(head) < _BLOCK else head[: next((at for at in range(_BLOCK - 4, 0, -4) if head[at] < 128), 0)]
     # Any cipher looks like mojibake, so no threshold of tidiness may reject it.
-    allowed = [_codec(encoding)] if encoding else _USUAL_ENCODINGS
-    match = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=float("inf")).best()
-    if match is None or _BINARY.search(text := str(match)):
+    match = charset_normalizer.from_bytes(whole, cp_isolation=allowed, threshold=float("inf")).best()
+    try:
+        if match is None:
+            raise UnicodeError
+        for text in codecs.iterdecode(chain([head], blocks), match.encoding):
+            if _BINARY.search(text):
+                raise UnicodeError
+            yield text
+    except UnicodeError:
         raise DecipherError(
-            f"{name_of(path)} is binary, or text that is not in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
+            f"{name_of(path)} is binary, or text that is not all in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
             "Save it as plain text, or name its encoding with --encoding."
-        )
-    return text
+        ) from None
 
 
 def _codec(encoding: str) -> str:
@@ -96,20 +121,29 @@ def _codec(encoding: str) -> str:
 
 
 def read_bytes(path: FilePath) -> bytes:
-    return b"".join(_blocks(path))
+    return b"".join(_blocks(path, limits.MODEL_BYTES))
 
 
 def read_head(path: FilePath, size: int) -> bytes:
-    return b"" if path == "-" else next(_blocks(path, size), b"")
+    return b"" if path == "-" else next(_blocks(path, None, size), b"")
 
 
-def _blocks(path: FilePath, size: int = _BLOCK) -> Iterator[bytes]:
+def _blocks(path: FilePath, limit: int | None, size: int = _BLOCK) -> Iterator[bytes]:
     """The file's bytes, unpacked if it is packed."""
     try:
+        stored, total = 0 if path == "-" else Path(path).stat().st_size, 0
+        most_unpacked = max(limits.UNPACKING * stored, limits.TEXT_BYTES // 5) if stored else math.inf
         with nullcontext(sys.stdin.buffer) if path == "-" else xopen(path, "rb", threads=0) as file:
             while block := file.read(size):
+                if (total := total + len(block)) > most_unpacked:
+                    raise TooLargeError(
+                        f"{path} unpacks to over {limits.UNPACKING} times its size, which is the limit. "
+                        "If it is real text, unpack it first."
+                    )
+                if limit:
+                    check_limit(max(total, stored), limit, name_of(path), "bytes", "Use a part of it, or split it.")
                 yield block
-    except MemoryError:
+    except (MemoryError, DecipherError):
         raise
     except Exception as error:  # each unpacking library has its own error class
         raise unreadable(path, error) from error
@@ -119,60 +153,3 @@ def unreadable(path: FilePath, error: Exception) -> DecipherError:
     if isinstance(error, OSError) and error.strerror:
         return DecipherError(f"Cannot read {name_of(path)}: {error.strerror.lower()}. Check the path.")
     return DecipherError(f"{name_of(path)} is damaged ({error}). Restore it or make it again.")
-
-
-def check_writable(path: FilePath) -> None:
-    """Fail now, rather than after a long run."""
-    if Path(path).is_dir():
-        raise DecipherError(f"Cannot write {path}: it is a folder. Name a file.")
-    if not Path(path).parent.is_dir():
-        raise DecipherError(f"Cannot write {path}: its folder does not exist. Make the folder first.")
-
-
-def make_folder(path: FilePath) -> Path:
-    try:
-        Path(path).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise DecipherError(f"Cannot make the folder {path}: {error.strerror}. Choose another place.") from error
-    return Path(path)
-
-
-@contextmanager
-def replacing(path: FilePath) -> Iterator[IO[bytes]]:
-    """Open a file that takes the place of `path` once it is whole."""
-    check_writable(path)
-    try:
-        if Path(path).exists() and not Path(path).is_file():  # a pipe or a device cannot be replaced
-            with Path(path).open("wb") as device:
-                yield device
-            return
-        target = Path(path).resolve()
-        draft = target.with_name(f".{secrets.token_hex(8)}.part")
-        try:
-            with draft.open("xb") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise DecipherError(f"Cannot write {path}: {error.strerror or error}. Choose another place.") from error
-
-
-def write_text(path: FilePath, text: str) -> None:
-    """Write UTF-8, packed if the name ends in .gz or .xz."""
-    data = text.encode()
-    match Path(path).suffix:
-        case ".gz":
-            data = zlib.compress(data, wbits=31)
-        case ".xz":
-            data = lzma.compress(data)
-    write_bytes(path, data)
-
-
-def write_bytes(path: FilePath, data: bytes) -> None:
-    with replacing(path) as file:
-        file.write(data)

@@ -12,7 +12,8 @@ import regex
 from fstdecipher.errors import DecipherError
 from fstdecipher.progress import log
 from fstdecipher.text.corpus import fold
-from fstdecipher.text.files import FilePath, read_text, write_text
+from fstdecipher.text.files import FilePath, read_text
+from fstdecipher.text.outputs import write_text
 
 Row = tuple[int, str, str]  # line number, code, meaning
 

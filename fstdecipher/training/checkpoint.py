@@ -8,6 +8,7 @@ import hashlib
 import json
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -19,7 +20,8 @@ from scipy import sparse
 from fstdecipher.errors import DecipherError
 from fstdecipher.progress import log, task
 from fstdecipher.text import archive
-from fstdecipher.text.files import FilePath, make_folder
+from fstdecipher.text.files import FilePath
+from fstdecipher.text.outputs import DRAFTS, make_folder
 
 State = TypeVar("State")
 
@@ -47,6 +49,9 @@ class Checkpoint:
                         f"{folder} is the checkpoint of a run with another {', '.join(changed)}. "
                         "Repeat that run's command, or name an empty folder."
                     )
+            for draft in record.parent.glob(DRAFTS):  # of a run that was killed while it saved
+                with suppress(OSError):
+                    draft.unlink()
             log.info("Carrying on from the checkpoint in %s.", folder)
         else:
             archive.write_archive(record, "checkpoint", {"parts": digests}, {})
@@ -88,7 +93,10 @@ class Checkpoint:
     def _save(self, name: str, done: int, state: object) -> None:
         if path := self._path(name):
             arrays = {str(number): leaf for number, leaf in enumerate(_leaves(state))}
-            archive.write_archive(path, "checkpoint", {"run": self.run, "steps": done}, arrays)
+            try:
+                archive.write_archive(path, "checkpoint", {"run": self.run, "steps": done}, arrays)
+            except DecipherError as error:  # to stop would lose more than to go on
+                log.warning("%s The run goes on, but this step is not saved.", error)
 
     def _load(self, name: str, like: State) -> tuple[int, State] | None:
         if not (path := self._path(name)) or not path.exists():

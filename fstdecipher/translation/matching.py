@@ -100,7 +100,7 @@ def match_sentences(problem: Problem, material: Material, seed: Links, known: Li
             aligner = Aligner.of(links, counts, jumps, NOISE)
         phrases = PhraseCounts.of(matches, alignment, min(1 + number // 2, LONGEST))
         scale = len(problem.cipher.tokens) / (theirs.repeats @ (theirs.text.line_lengths + 1))
-        return Knowledge(links, phrases.with_words(links), gain * scale)
+        return Knowledge(links, phrases.with_words(links), float(gain * scale))
 
     links = seed + alike * 0.3 + material.entries + known * PAIR_WEIGHT
     state = Knowledge(links, PhraseCounts.of_words(links))

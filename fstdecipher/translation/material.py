@@ -11,13 +11,12 @@ from scipy import sparse
 from fstdecipher.channel.links import Links
 from fstdecipher.channel.look_alikes import look_alikes
 from fstdecipher.errors import DecipherError
+from fstdecipher.limits import CODES, check_limit
 from fstdecipher.progress import log
 from fstdecipher.text.bitext import Bitext
 from fstdecipher.text.pairs import Pair
 from fstdecipher.text.sentences import MAX_SENTENCE, Sentences, folded, tokenise
 from fstdecipher.text.symbols import Text, numbering
-
-MAX_VOCABULARY = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +39,7 @@ class Material:
         english = Sentences(english.tokens + [side for _, side in sides])
         theirs = Text.from_lines(chain(foreign, (folded(side) for side, _ in sides + known)))
         ours = Text.from_lines(chain(english, (folded(side) for _, side in known)))
-        if max(theirs.types, ours.types) > MAX_VOCABULARY:
-            raise DecipherError(f"A text has over {MAX_VOCABULARY:,} different words. Use a smaller one.")
+        check_limit(max(theirs.types, ours.types), CODES["word"], "A text", "different words", "Use less of it.")
 
         def last(count: int, before: int) -> Bitext:
             lines = np.arange(-count, 0) - before

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fstdecipher.arrays import Floats, Ints, group_of_each, ranges
+from fstdecipher.limits import LABEL
 from fstdecipher.wfst.machine import EPSILON, Arcs, Machine, Names
 
 FST_MAGIC, _SYMBOLS_MAGIC, TABLE_MAGIC, _LIST_MAGIC = 2125659606, 2125658996, 2125656924, 5656924
@@ -91,7 +92,7 @@ def _machine(reader: _Reader, first: Machine | None) -> Machine:
     outputs = tables[1] or (tables[0] if (arcs.input == arcs.output).all() else None)
     machine = Machine(arcs, finals, start, inputs, _names(outputs, arcs.output, first.outputs if first else {}))
     if not machine.is_sound():
-        raise ValueError("an arc has an impossible state or weight, or a label that its symbol table lacks")
+        raise ValueError("an arc has an impossible state or weight, or a label that has no symbol or is too high")
     return machine
 
 
@@ -133,7 +134,7 @@ def _symbols(reader: _Reader) -> Names:
         raise ValueError("a symbol table is missing")
     reader.string()
     entries = [(reader.string(), reader.numbers("q")[0]) for _ in range(reader.numbers("qq")[1])]
-    return {label: symbol for symbol, label in entries if 0 < label < 2**31} | {0: EPSILON}
+    return {label: symbol for symbol, label in entries if 0 < label < LABEL} | {0: EPSILON}
 
 
 def _names(table: Names | None, labels: Ints, inherited: Names) -> Names:

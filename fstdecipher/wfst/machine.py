@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fstdecipher.arrays import Bools, Floats, Ints
+from fstdecipher.limits import LABEL
 
 EPSILON = "<epsilon>"
 Names = Mapping[int, str]
@@ -65,7 +66,7 @@ class Machine:
             and 0 <= self.start < states
             and all(((column >= 0) & (column < states)).all() for column in (arcs.source, arcs.target))
             and all((weights > -1e4).all() for weights in (arcs.weight, self.finals))  # NaN fails too
-            and all((column >= 0).all() for column in (arcs.input, arcs.output))
+            and all(0 <= min(names) <= max(names) < LABEL for names in (self.inputs, self.outputs))
             and set(np.unique(arcs.input).tolist()) <= self.inputs.keys()
             and set(np.unique(arcs.output).tolist()) <= self.outputs.keys()
         )

@@ -3,12 +3,11 @@
 import numpy as np
 
 from fstdecipher.arrays import Ints
+from fstdecipher.limits import GIVEN_ORDER
 from fstdecipher.lm.backoff import NgramModel
 from fstdecipher.lm.listing import Table, from_listing, unit_of
 from fstdecipher.text.symbols import SPACE
 from fstdecipher.wfst.machine import Machine, mapped
-
-_MOST_LEVELS = 20
 
 
 def plain_symbol(name: str) -> str:
@@ -60,7 +59,7 @@ def _depths(machine: Machine) -> Ints | None:
     if not len(backing.source) == len(np.unique(backing.source)) == states - 1:
         return None
     depths = np.zeros(states, int)
-    for _ in range(_MOST_LEVELS):
+    for _ in range(GIVEN_ORDER):
         if (depths[backing.source] == depths[backing.target] + 1).all():
             return depths if depths[machine.start] <= 1 else None
         depths[backing.source] = depths[backing.target] + 1

@@ -83,7 +83,9 @@ def test_symbols_stay_text(open_report, toy, tmp_path):
     odd = ["<script>alert(1)</script>", "</script><b>", '"];', "<img/src=x/onerror=alert(2)>", "{{7*7}}", "&lt;" * 30]
     codes = dict(zip(list(toy.key)[:6], odd, strict=True))
     cipher = tmp_path / "<u>&.txt"
-    cipher.write_text("".join(" ".join(codes.get(c, c) for c in line.split()) + "\n" for line in toy.cipher.open()))
+    cipher.write_text(
+        "".join(" ".join(codes.get(c, toy.key[c]) for c in line.split()) + "\n" for line in toy.cipher.open())
+    )
     page = open_report(
         fstdecipher.train(cipher, corpus=toy.corpus, options=Options(kind="word", key={odd[0]: "<i>x"})), cipher
     )

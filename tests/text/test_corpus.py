@@ -6,7 +6,8 @@ from samples import stream
 
 from fstdecipher import DecipherError
 from fstdecipher.text.corpus import read_corpus, spell
-from fstdecipher.text.files import read_text, replacing
+from fstdecipher.text.files import read_text
+from fstdecipher.text.outputs import replacing
 
 SENTENCES = ["mr smith didn't go to the café", "why not", "j k rowling said so did i", "it was 1999"]
 
