@@ -1,9 +1,12 @@
 """Codes compete for words: posteriors of a one-to-one key, by belief propagation."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from fstdecipher.arrays import Floats, Ints, group_starts
 from fstdecipher.compiled import kernel
+from fstdecipher.workers import cores, on_all_cores
 
 _SWEEPS = 12
 
@@ -26,11 +29,20 @@ def competing_scores(words: Ints, scores: Floats, unmatched: Floats, sharing: Fl
     return scores - prices.reshape(words.shape)
 
 
-@kernel
 def _rivals(values: Floats, members: Ints, starts: Ints, outsider: Floats) -> Floats:
     """For each value, the log-sum-exp of the others in its group and of the group's outsider."""
-    rivals = np.empty(len(values))
-    for group in range(len(starts) - 1):
+    rivals, cuts = np.empty(len(values)), np.searchsorted(starts, np.linspace(0, starts[-1], cores() + 1))
+    on_all_cores(
+        lambda groups: _fill_rivals(values, members, starts, outsider, groups, rivals), pairwise(cuts.tolist())
+    )
+    return rivals
+
+
+@kernel
+def _fill_rivals(
+    values: Floats, members: Ints, starts: Ints, outsider: Floats, groups: tuple[int, int], rivals: Floats
+) -> None:
+    for group in range(groups[0], groups[1]):
         # The leader is summed apart, since subtracting it from the total would leave only rounding error.
         leader, second = -1, outsider[group]
         for member in members[starts[group] : starts[group + 1]]:
@@ -52,4 +64,3 @@ def _rivals(values: Floats, members: Ints, starts: Ints, outsider: Floats) -> Fl
             if member != leader:
                 rivals[member] = top + np.log(lead + max(rest - rivals[member], 0.0) * scale)
         rivals[leader] = second + np.log(rest)
-    return rivals

@@ -28,18 +28,20 @@ class ContextScorer:
 
     def frames(self, key: Ints) -> sparse.csr_array:
         """How often each code fills each of the model's frames, when its neighbours are read by `key`."""
-        codes, frames, counts = [np.empty(0, int)], [np.empty(0, int)], [np.empty(0)]
-        for ngrams, repeats in self._ngrams:
-            read = key[ngrams]
-            for blank in range(ngrams.shape[1]):
-                names = _names(read, blank)
-                found = np.searchsorted(self._frames[:-1], names)
-                listed = self._frames[found] == names
-                codes.append(ngrams[listed, blank])
-                frames.append(found[listed])
-                counts.append(repeats[listed])
-        places = np.concatenate(codes), np.concatenate(frames)
-        return sparse.csr_array((np.concatenate(counts), places), shape=(len(self._counts), len(self._frames)))
+
+        def filled(job: tuple[Ints, Ints, int]) -> sparse.csr_array:
+            ngrams, repeats, blank = job
+            names = _names(key[ngrams], blank)
+            order = np.argsort(names)  # a search for sorted names stays in the cache
+            found = np.searchsorted(self._frames[:-1], names := names[order])
+            listed = self._frames[found] == names
+            return sparse.csr_array(
+                (repeats[order[listed]], (ngrams[order[listed], blank], found[listed])), shape, float
+            )
+
+        shape = len(self._counts), len(self._frames)
+        jobs = [(ngrams, repeats, blank) for ngrams, repeats in self._ngrams for blank in range(ngrams.shape[1])]
+        return sum(on_all_cores(filled, jobs), sparse.csr_array(shape))
 
     def shortlists(
         self, frames: sparse.csr_array, codes: Ints, per_token: Floats, per_code: Floats, length: int

@@ -12,7 +12,7 @@ from fstdecipher.arrays import Floats, Ints
 from fstdecipher.compiled import inline_kernel, kernel
 from fstdecipher.progress import task
 from fstdecipher.text.symbols import BOUNDARY
-from fstdecipher.workers import on_all_cores
+from fstdecipher.workers import cores, on_all_cores
 
 _WIDTH = 64
 _MODELS = 2  # trained apart and averaged, which uses two cores and stays repeatable
@@ -39,7 +39,11 @@ class Vectors(NamedTuple):
 
     def contexts(self, codes: Ints, words: Ints) -> Floats:
         """For each code, the sum of its contexts in a text where `codes` are read as `words`."""
-        return _sum_contexts(self.of_context, codes, words)
+        counts, shares = np.bincount(codes), cores()
+        sums = np.zeros((len(counts), self.of_context.shape[1]), np.float32)
+        on_all_cores(lambda core: _sum_contexts(self.of_context, codes, words, core, shares, sums), range(shares))
+        sums[1:, ::_WIDTH] = counts[1:, None]
+        return sums
 
     def scores(self, contexts: Floats, candidates: Ints) -> Floats:
         """How much each row of `contexts` favours each word in that row of `candidates`."""
@@ -112,17 +116,11 @@ def _descend(vectors: Vectors, tokens: Ints, positions: Ints, noise: Ints) -> No
 
 
 @kernel
-def _sum_contexts(of_context: Floats, codes: Ints, words: Ints) -> Floats:
-    sums, counts = np.zeros((codes.max() + 1, of_context.shape[1]), np.float32), np.zeros(codes.max() + 1)
+def _sum_contexts(of_context: Floats, codes: Ints, words: Ints, share: int, shares: int, sums: Floats) -> None:
     rows, weights = np.empty(4 * _REACH, np.uint32), np.empty(4 * _REACH, np.float32)
     for at, code in enumerate(codes):
-        if code != BOUNDARY:
-            counts[code] += 1
+        if code != BOUNDARY and code % shares == share:
             for part in range(_context(words, at, rows, weights)):
                 row, weight = rows[part], weights[part]
                 for i in range(sums.shape[1]):
                     sums[code, i] += weight * of_context[row, i]
-    for column in range(0, sums.shape[1], _WIDTH):
-        for code in range(len(counts)):
-            sums[code, column] = counts[code]
-    return sums

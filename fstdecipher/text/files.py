@@ -93,7 +93,7 @@ class TextFile(NamedTuple):
 
 def _decoded(path: FilePath, encoding: str | None, limit: int | None) -> Iterator[str]:
     """The first block says what the encoding is."""
-    blocks, allowed = _blocks(path, limit), [_codec(encoding)] if encoding else _USUAL_ENCODINGS
+    blocks, allowed = _blocks(path, limit, _BLOCK), [_codec(encoding)] if encoding else _USUAL_ENCODINGS
     head = next(blocks, b"")
     # A full block may end inside a character. A place that four divides and an ASCII byte follows does not.
     whole = head if len(head) < _BLOCK else head[: next((at for at in range(_BLOCK - 4, 0, -4) if head[at] < 128), 0)]
@@ -121,14 +121,14 @@ def _codec(encoding: str) -> str:
 
 
 def read_bytes(path: FilePath) -> bytes:
-    return b"".join(_blocks(path, limits.MODEL_BYTES))
+    return b"".join(_blocks(path, limits.MODEL_BYTES, _BLOCK))
 
 
 def read_head(path: FilePath, size: int) -> bytes:
     return b"" if path == "-" else next(_blocks(path, None, size), b"")
 
 
-def _blocks(path: FilePath, limit: int | None, size: int = _BLOCK) -> Iterator[bytes]:
+def _blocks(path: FilePath, limit: int | None, size: int) -> Iterator[bytes]:
     """The file's bytes, unpacked if it is packed."""
     try:
         stored, total = 0 if path == "-" else Path(path).stat().st_size, 0

@@ -1,8 +1,9 @@
 import gzip
 import lzma
+import textwrap
 
 import pytest
-from samples import stream
+from samples import FERRY, stream
 
 from fstdecipher import DecipherError
 from fstdecipher.text.corpus import read_corpus, spell
@@ -63,3 +64,15 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         file.write(b"half")
         raise OSError(28, "No space left on device")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_corpus_in_pieces_is_the_same_corpus(tmp_path, monkeypatch, encoding):
+    prose = textwrap.fill(f"Café déjà vu, said Mr. É. Smith… It’s {FERRY} " * 8, 50).replace("\n", "\r\n")
+    (tmp_path / "file").write_bytes(prose.encode(encoding))
+    whole = read_corpus(stream(prose))
+    monkeypatch.setattr("fstdecipher.text.files._PIECE", 500)
+    for block in range(600, 900, 28):
+        monkeypatch.setattr("fstdecipher.text.files._BLOCK", block)
+        pieces = read_corpus(tmp_path / "file")
+        assert (pieces.symbols, pieces.tokens.tolist()) == (whole.symbols, whole.tokens.tolist())
