@@ -7,7 +7,7 @@ TEXT_BYTES = 250_000_000
 MODEL_BYTES = 2_000_000_000
 """Of an ARPA or OpenFst file."""
 UNPACKING = 500
-"""How many times its own size a packed file may give, once that is over TEXT_BYTES / 5."""
+"""How many times its own size a packed file may give, once that is over 32 MB."""
 LINE_SYMBOLS = 10_000_000
 CORPUS_WORDS = 5_000_000
 CODES = {"word": 1_000_000, "letter": 10_000}

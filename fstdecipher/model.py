@@ -91,6 +91,7 @@ def load_model(path: FilePath) -> Model:
         require(kind in get_args(Kind) and (kind in ("word", "translation")) == (lm.unit == "word"), "kind")
         require(header["verdict"] in get_args(Verdict) and header["method"] in get_args(Method), "verdict or method")
         require(0 <= header["exponent"] <= 100 and {entry.code for entry in key} <= set(codes), "exponent or key")
+        require(all(type(header["reading"][name]) in (int, type(None)) for name in ("width", "skip_lines")), "width")
         stages, capitals = tuple(map(_stage, header["stages"])), header.get("capitals", {})
         strings(list(capitals.values()), "capitals")
         own = model_arrays.unpack_own(header["own"], arrays, lm, len(stages)) if "own" in header else None

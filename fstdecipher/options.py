@@ -42,6 +42,8 @@ class Reading:
         check_choice("layout", self.layout, get_args(Layout))
         check_choice("case-sensitive", self.case_sensitive, get_args(Choice))
         _check_list("nulls", self.nulls)
+        if not all(isinstance(symbol, str) for symbol in [*self.nulls, self.space or "", self.unreadable or ""]):
+            raise OptionError("A null, a space and an unreadable mark are symbols. Write each as a string.")
         check_range("width", self.width, 1)
         check_range("skip-lines", self.skip_lines, 0)
 

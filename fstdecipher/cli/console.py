@@ -27,6 +27,8 @@ def emit(result: str | bytes, output: str | None) -> None:
         except BrokenPipeError:
             raise  # click ends quietly
         except OSError as error:
+            with suppress(OSError):
+                sys.stdout.close()  # or Python tries again as it exits
             raise DecipherError(f"Cannot write the result: {error.strerror}. Name a file with -o.") from error
 
 

@@ -59,7 +59,7 @@ def unpack(header: Header, arrays: Arrays, name: str) -> NgramModel:
     require(((word >= 0) & (word < size)).all(), "words")
     require(((history[size:] >= 0) & (history[size:] < np.arange(size, nodes))).all(), "histories")
     require((np.diff(history.astype(np.int64) * size + word) > 0).all(), "order of n-grams")
-    require(np.isfinite(log_prob).all() and np.isfinite(log_backoff).all(), "weights")
+    require(all(np.isfinite(column).all() and column.max() < 300 for column in (log_prob, log_backoff)), "weights")
     shorter = suffix[size:]
     require((suffix[:size] == ROOT).all() and ((shorter >= 0) & (shorter < nodes)).all(), "suffixes")
     require((word[shorter] == word[size:]).all() and (history[shorter] == suffix[history[size:]]).all(), "suffixes")

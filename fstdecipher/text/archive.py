@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fstdecipher.errors import DecipherError
+from fstdecipher.errors import DecipherError, OptionError
 from fstdecipher.text.files import FilePath, unreadable
 from fstdecipher.text.outputs import replacing
 
@@ -62,6 +62,8 @@ def read_archive(path: FilePath, contents: str) -> Iterator[tuple[Header, Arrays
             names = [name for name in archive.namelist() if name.endswith(".npy")]
             arrays = {name.removesuffix(".npy"): _read_array(archive, name) for name in names}
         yield header, arrays
+    except OptionError as error:  # a stored one
+        raise unreadable(path, error) from error
     except (DecipherError, MemoryError):
         raise
     except Exception as error:  # zipfile, json and numpy have a dozen ways to say "damaged"

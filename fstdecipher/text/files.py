@@ -1,7 +1,6 @@
 """Reading the user's files."""
 
 import codecs
-import math
 import os
 import sys
 import unicodedata
@@ -131,11 +130,12 @@ def read_head(path: FilePath, size: int) -> bytes:
 def _blocks(path: FilePath, limit: int | None, size: int) -> Iterator[bytes]:
     """The file's bytes, unpacked if it is packed."""
     try:
-        stored, total = 0 if path == "-" else Path(path).stat().st_size, 0
-        most_unpacked = max(limits.UNPACKING * stored, limits.TEXT_BYTES // 5) if stored else math.inf
-        with nullcontext(sys.stdin.buffer) if path == "-" else xopen(path, "rb", threads=0) as file:
+        with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as raw:
+            stored, total = 0 if path == "-" else os.fstat(raw.fileno()).st_size, 0
+            file = raw if path == "-" else xopen(raw, "rb", threads=0)
             while block := file.read(size):
-                if (total := total + len(block)) > most_unpacked:
+                total += len(block)
+                if stored and total >= _BLOCK and total > limits.UNPACKING * raw.tell():
                     raise TooLargeError(
                         f"{path} unpacks to over {limits.UNPACKING} times its size, which is the limit. "
                         "If it is real text, unpack it first."

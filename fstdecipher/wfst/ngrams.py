@@ -21,6 +21,8 @@ def as_ngram_model(machine: Machine) -> NgramModel | None:
     depths, backing = _depths(machine), arcs.taking(arcs.input == 0)
     if depths is None or not symbols or len(set(symbols.values())) < len(symbols):
         return None
+    if min(arcs.weight.min(), machine.finals.min()) < -100:
+        return None
     listed = [*map(plain_symbol, symbols.values()), "<s>", "</s>"]
     opening, closing, root = len(symbols), len(symbols) + 1, int(depths.argmin())
     arcs = arcs.taking(arcs.input != 0)

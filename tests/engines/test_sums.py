@@ -81,6 +81,6 @@ def test_a_long_line_does_not_underflow():
 
 def test_wfst_engine_refuses_a_lattice_that_will_not_fit(monkeypatch):
     lm, channel, cipher = problem(0, 2, 1, longest=200)
-    monkeypatch.setattr(literal, "MAX_ARCS", 500)
+    monkeypatch.setattr("fstdecipher.wfst.flat.MAX_ARCS", 500)
     with pytest.raises(DecipherError, match="--engine fast"):
         literal.line_counter(lm, cipher)(channel)

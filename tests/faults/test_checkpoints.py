@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import re
 import subprocess
 import sys
 import time
@@ -99,7 +100,7 @@ def test_a_checkpoint_of_another_run_is_refused(run, toy, tmp_path, change, mess
     command = f"solve {toy.cipher} --corpus {toy.corpus} --method iterative --checkpoint saved"
     run(command)
     saved = {path: path.read_bytes() for path in tmp_path.glob("saved/*")}
-    assert f"another {message}" in run(f"{command} {change.format(cipher=toy.cipher)}", 1).stderr
+    assert re.search(f"a run with another .*{message}", run(f"{command} {change.format(cipher=toy.cipher)}", 1).stderr)
     assert saved == {path: path.read_bytes() for path in tmp_path.glob("saved/*")}
 
 

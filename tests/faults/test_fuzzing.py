@@ -9,7 +9,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 import pywrapfst
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from oracles import random_lm
 from samples import FORMATS, ROOT, stream
@@ -21,7 +21,11 @@ from fstdecipher.text.cipher import read_cipher
 from fstdecipher.text.keys import read_key
 from fstdecipher.text.pairs import read_pairs
 
-fuzz = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 60)), suppress_health_check=list(HealthCheck))
+fuzz = settings(
+    max_examples=int(os.environ.get("FUZZ_EXAMPLES", 60)),
+    suppress_health_check=list(HealthCheck),
+    phases=[Phase.generate],
+)
 PIECES = [
     *" \t\n\r,;:=|\"'.-/\\#?_{}[]<>0179abZé\0\ufeff",
     "nan",

@@ -43,7 +43,7 @@ def test_a_full_disk_keeps_the_old_file_and_gives_the_result(toy, toy_model, tmp
 @pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="there is no /dev/full")
 def test_a_full_standard_output(toy, toy_model, tmp_path):
     with Path("/dev/full").open("w") as full:
-        result = command(f"decode {toy_model} {toy.cipher}", tmp_path, stdout=full)
+        result = command(f"decode -q {toy_model} {toy.cipher}", tmp_path, stdout=full)
     assert result.returncode == 1 and result.stderr.startswith("Error: Cannot write the result")
     assert len(result.stderr.splitlines()) == 1
 
