@@ -17,7 +17,8 @@ _MIXERS = np.array([0x1E3779B97F4A7C15, 0x3F58476D1CE4E5B9, 0x14D049BB133111EB, 
 class Phrases:
     """A phrase is a row of LONGEST words, padded with 0. Either side of a rule may be empty.
 
-    Two neighbouring foreign phrases may change places. A rule with no foreign words cannot follow another such rule.
+    Two neighbouring foreign phrases may change places, unless one is UNKNOWN to the language model, which could not
+    say where it belongs. A rule with no foreign words cannot follow another such rule.
     """
 
     foreign: Ints
@@ -42,6 +43,10 @@ class Phrases:
         """The empty phrase is among them."""
         distinct = self.foreign[np.unique(self.keys, return_index=True)[1]]
         return {tuple(filter(None, phrase)) for phrase in distinct.tolist()} | {()}
+
+    @cached_property
+    def anchored_sides(self) -> set[tuple[int, ...]]:
+        return self.taking(self.english[:, 0] == UNKNOWN).foreign_sides - {()}
 
     def has_own_rule(self, words: int) -> Bools:
         """For each foreign word, whether a rule reads it alone and gives English."""

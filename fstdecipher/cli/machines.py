@@ -8,6 +8,7 @@ import click
 import fstdecipher
 from fstdecipher.cli import flags
 from fstdecipher.cli.console import check_outputs, emit, watching
+from fstdecipher.errors import OptionError
 from fstdecipher.options import Format, PartName, Reading
 
 _QUERY = ("part", "code", "after", "score", "line", "stage", "top", "around")
@@ -41,6 +42,8 @@ def inspect(file: str, ciphers: tuple[str, ...], output: str | None, **given: An
     with watching(quiet=given["quiet"]):
         check_outputs([output], [file, *ciphers])
         suffix = Path(output or "").suffix[1:].lower()
+        if suffix in ("png", "pdf", "jpg") and not given["format"]:
+            raise OptionError(f"inspect writes no {suffix}. Name an .svg, or pipe --format dot to `dot -T{suffix}`.")
         query = {name: given[name] for name in _QUERY}
         query["format"] = given["format"] or (suffix if suffix in get_args(Format) else "summary")
         emit(fstdecipher.inspect(file, ciphers, reading=flags.settings(Reading, given), **query), output)

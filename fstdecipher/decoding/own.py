@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -21,10 +21,10 @@ from fstdecipher.wfst.own import OwnCascade
 
 
 class Step(NamedTuple):
-    """One plaintext symbol, and what the channel wrote from it up to the next."""
+    """One plaintext symbol, or none for a null, and what the channel wrote up to the next or to a final state."""
 
     code: str
-    """What was written, and after an @ the channel's state, if several states read plaintext."""
+    """What was written, and after an @ the channel's state, if several states read the same plaintext."""
     plain: str
 
 
@@ -46,7 +46,8 @@ def likely_arcs(channel: Machine) -> Machine:
 
 def best_steps(lm: NgramModel, own: OwnMachines, lines: dict[str, Ints], exponent: float) -> list[list[Step]]:
     cascades = [OwnCascade(lm, own.grammar, channel) for channel in (likely_arcs(own.channel), own.channel)]
-    several_states = len(np.unique(own.channel.arcs.source[own.channel.arcs.input > 0])) > 1
+    choices = np.unique(np.column_stack([own.channel.arcs.source, own.channel.arcs.input]), axis=0)[:, 1]
+    several_states = bool(np.bincount(choices)[1:].max(initial=0) > 1)
 
     def steps(place: str) -> list[Step]:
         for cascade in cascades:
@@ -59,12 +60,20 @@ def best_steps(lm: NgramModel, own: OwnMachines, lines: dict[str, Ints], exponen
 
 def _steps(lm: NgramModel, channel: Machine, path: Ints, several_states: bool) -> Iterator[Step]:
     arcs = channel.arcs.taking(path)
-    begins = np.flatnonzero(arcs.input)
-    for begin, outputs in zip(begins, np.split(arcs.output, begins[1:]), strict=False):
-        written = [channel.outputs[label] for label in outputs.tolist() if label]
+    begins, has_read = [0], False
+    for at, (source, read) in enumerate(zip(arcs.source.tolist(), arcs.input.tolist(), strict=True)):
+        if np.isfinite(channel.finals[source]) or (read and has_read):
+            begins.append(at)
+            has_read = False
+        has_read |= bool(read)
+    for begin, end in pairwise([*begins, len(path)]):
+        written = [channel.outputs[label] for label in arcs.output[begin:end].tolist() if label]
         glue = " " * any(len(symbol) > 1 for symbol in written)
-        state = f"@{arcs.source[begin]}" * several_states
-        yield Step((glue.join(written) or "ε") + state, lm.words[arcs.input[begin]])
+        if len(reading := begin + np.flatnonzero(arcs.input[begin:end])):
+            state = f"@{arcs.source[reading[0]]}" * several_states
+            yield Step((glue.join(written) or "ε") + state, lm.words[arcs.input[reading[0]]])
+        elif written:
+            yield Step(glue.join(written), "")
 
 
 def key_of(readings: list[list[Step]], trained: Sequence[KeyEntry] = ()) -> tuple[KeyEntry, ...]:
@@ -88,4 +97,6 @@ def as_text(lm: NgramModel, readings: list[list[Step]], doubtful: Collection[str
             return " "
         return f"[{step.plain}]" if step.code in doubtful else step.plain
 
-    return "".join((" " * (lm.unit == "word")).join(map(shown, line)) + "\n" for line in readings)
+    return "".join(
+        (" " * (lm.unit == "word")).join(shown(step) for step in line if step.plain) + "\n" for line in readings
+    )

@@ -9,7 +9,7 @@ from fstdecipher.arrays import Floats, Ints
 from fstdecipher.channel.phrases import LONGEST, Phrases, phrase_keys, phrases_at
 from fstdecipher.compiled import bare_kernel, inline_kernel, kernel
 from fstdecipher.lm.backoff import ROOT, NgramModel, Trie, follow
-from fstdecipher.text.symbols import BOUNDARY, Text
+from fstdecipher.text.symbols import BOUNDARY, UNKNOWN, Text
 from fstdecipher.workers import spread
 
 NO_RULE = -1
@@ -191,7 +191,8 @@ def _fill(trie: Trie, rules: _Rules, spans: Ints, stacks: _Stacks, nats: float, 
                         for second in range(begin, end):
                             if swapped + rules.promise[first] + rules.promise[second] < stacks.best[target] - nats:
                                 break
-                            _offer(trie, rules, stacks, row, slot, target, first, second, near, by_words)
+                            if rules.english[first, 0] != UNKNOWN and rules.english[second, 0] != UNKNOWN:
+                                _offer(trie, rules, stacks, row, slot, target, first, second, near, by_words)
 
 
 @bare_kernel

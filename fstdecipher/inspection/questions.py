@@ -84,6 +84,7 @@ def _history(cascade: Cascade, code: str) -> Section:
 
 def what_follows(language: NgramModel | Machine, text: str, top: int) -> Section:
     """A grammar reads the words from its start; an n-gram model does so only if they open with <s>."""
+    title = f"After {text or _OPENING}"
     opens, text = text.startswith(_OPENING) or not text, text.removeprefix(_OPENING).removeprefix(" ")
     probs: Floats
     if isinstance(language, Machine):
@@ -99,7 +100,7 @@ def what_follows(language: NgramModel | Machine, text: str, top: int) -> Section
         names, note = dict(enumerate(language.words)), _unknown(language, symbols)
     best = [label for label in np.argsort(-probs, kind="stable")[:top].tolist() if probs[label] > 0]
     rows: list[dict[str, Fact]] = [{"symbol": names[label], "probability": float(probs[label])} for label in best]
-    return Section("after", f"After {text or _OPENING}", rows=rows, note=note)
+    return Section("after", title, rows=rows, note=note)
 
 
 def score_of(language: NgramModel | Machine, text: str) -> Section:

@@ -19,21 +19,38 @@ def cipher_side(pairs: Sequence[Pair]) -> io.StringIO:
 
 
 def key_from_pairs(pairs: Sequence[Pair], kind: Kind, reading: Reading) -> tuple[dict[str, str], Cipher]:
-    """Each code's commonest meaning, and the pairs' cipher. With the kind `auto`, letters and then words are tried."""
-    kinds: list[Kind] = ["letter", "word"] if kind == "auto" else [kind]
-    for tried in kinds:
-        cipher, plain = _symbols_and_units(pairs, tried, reading)
-        if cipher and len(cipher.written) == len(plain):
-            return _commonest(cipher, plain), cipher
-    for pair in pairs:
-        cipher, plain = _symbols_and_units([pair], kinds[-1], reading)
-        if not cipher or len(cipher.written) != len(plain):
-            break
-    raise DecipherError(
-        f"{pair.place}: the cipher has {len(cipher.written) if cipher else 0} symbols and its plaintext "
-        f"{len(plain)} {'words' if kinds[-1] == 'word' else 'letters'}. Mend the line, or name the --kind: "
-        "letter, word, or translation for a foreign language."
-    )
+    """Each code's commonest meaning, and the pairs' cipher. With about a symbol for each letter, `auto` is letters."""
+    if kind == "auto":
+        cipher, letters = _symbols_and_units(pairs, "letter", reading)
+        same_words = all(len(pair.foreign.split()) == len(words_of(pair.english)) for pair in pairs)
+        spelt = not same_words or len({len(code) for pair in pairs for code in pair.foreign.split()}) > 1
+        kind = (
+            "letter"
+            if cipher and spelt and abs(len(cipher.written) - len(letters)) <= 1 + len(letters) / 20
+            else "word"
+        )
+    cipher, plain = _symbols_and_units(pairs, kind, reading)
+    meanings = _meanings(cipher, plain) if cipher and len(cipher.written) == len(plain) else {}
+    if not meanings or any(len(seen) > 1 for seen in meanings.values()):
+        for pair in pairs:
+            _check_lengths(pair, kind, reading)
+    if not cipher or not meanings:
+        raise DecipherError("The pairs' cipher lines are not all laid out alike. Check them, or name the --layout.")
+    if mixed := [code for code, seen in meanings.items() if len(seen) > 1]:
+        log.warning(
+            "In the pairs, %d codes have several meanings, such as %s. The commonest is taken.", len(mixed), mixed[0]
+        )
+    return {code: seen.most_common(1)[0][0] for code, seen in meanings.items()}, cipher
+
+
+def _check_lengths(pair: Pair, kind: Kind, reading: Reading) -> None:
+    cipher, plain = _symbols_and_units([pair], kind, reading)
+    if (length := len(cipher.written) if cipher else 0) != len(plain):
+        raise DecipherError(
+            f"{pair.place}: the cipher has {length} symbols and its plaintext {len(plain)} "
+            f"{'words' if kind == 'word' else 'letters'}. Mend the line, or name the --kind: "
+            "letter, word, or translation for a foreign language."
+        )
 
 
 def _symbols_and_units(pairs: Sequence[Pair], kind: Kind, reading: Reading) -> tuple[Cipher | None, list[str]]:
@@ -46,13 +63,9 @@ def _symbols_and_units(pairs: Sequence[Pair], kind: Kind, reading: Reading) -> t
         return None, plain
 
 
-def _commonest(cipher: Cipher, plain: list[str]) -> dict[str, str]:
+def _meanings(cipher: Cipher, plain: list[str]) -> dict[str, Counter[str]]:
     meanings = defaultdict[str, Counter[str]](Counter)
     for code, unit in zip(cipher.text.tokens[cipher.written].tolist(), plain, strict=True):
         if code >= FIRST:
             meanings[cipher.text.symbols[code]][unit] += 1
-    if mixed := [code for code, seen in meanings.items() if len(seen) > 1]:
-        log.warning(
-            "In the pairs, %d codes have several meanings, such as %s. The commonest is taken.", len(mixed), mixed[0]
-        )
-    return {code: seen.most_common(1)[0][0] for code, seen in meanings.items()}
+    return meanings

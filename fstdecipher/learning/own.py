@@ -124,10 +124,24 @@ def _fitted(channel: Machine, lm: NgramModel) -> Machine:
         log.warning(
             "The language model lacks %d of the channel's input symbols: %s", len(strange), " ".join(strange[:10])
         )
+    if _forgets_its_input(channel):
+        log.warning(
+            "Several plaintext symbols lead to a state that only writes, so they share its weights. "
+            "If that is not meant, do not optimize() or minimize the channel."
+        )
     labels = mapped(channel.arcs.input, numbers)
     outputs = {label: BLANK if name in (" ", "<SPACE>") else name for label, name in channel.outputs.items()}
     fitted = replace(channel.with_arcs(input=labels), inputs=names_of(lm.words), outputs=outputs)
     return fitted.keeping((labels >= 0) & np.isfinite(channel.arcs.weight))
+
+
+def _forgets_its_input(channel: Machine) -> bool:
+    arcs, states = channel.arcs, len(channel.finals)
+    entries = np.unique(np.column_stack([arcs.target, arcs.input])[arcs.input > 0], axis=0)[:, 0]
+    entered, reading, writing = (
+        np.bincount(of, minlength=states) for of in (entries, arcs.source[arcs.input > 0], arcs.source[arcs.output > 0])
+    )
+    return bool(((entered > 1) & (reading == 0) & (writing > 1) & np.isinf(channel.finals)).any())
 
 
 def _full_channel(lm: NgramModel, files: Sequence[TextFile], reading: Reading) -> Machine:

@@ -19,6 +19,7 @@ Row = tuple[int, str, str]  # line number, code, meaning
 
 COLUMNS = ("code", "plain", "count", "confidence", "runners_up")
 _PAIR = r"([^\s,;=]++) ?= ?([\p{L}'?]++)"
+_DASH = regex.compile(r"(?<=^[^\t,;=]*\w) (?:[-–—→]|->) (?=\w)")
 _HEADINGS = (
     {"code", "cipher", "symbol", "ciphertext", "foreign"},
     {"plain", "word", "letter", "plaintext", "meaning", "english"},
@@ -83,7 +84,11 @@ def read_key(path: FilePath) -> dict[str, str]:
 def read_entries(path: FilePath, *, phrases: bool = False) -> list[Row]:
     """A row whose meaning has no letter or digit, such as "?", says nothing. With `phrases`, a code may have blanks."""
     numbered = enumerate(read_text(path).split("\n"), 1)
-    lines = {number: line for number, line in numbered if line.strip(' \t,;"') and not line.startswith(("```", "# "))}
+    lines = {
+        number: _DASH.sub("\t", line)
+        for number, line in numbered
+        if line.strip(' \t,;"') and not line.startswith(("```", "# "))
+    }
     rows = _under_headings(lines, path) or _without_headings(lines, path, phrases)
     if not (
         entries := [(n, _unguard(code), _unguard(plain)) for n, code, plain in rows if any(map(str.isalnum, plain))]
@@ -97,6 +102,8 @@ def _under_headings(lines: dict[int, str], path: FilePath) -> list[Row]:
     for (top, line), separator in product(list(lines.items())[:5], "\t,;|"):
         names = [cell.lower() for cell in _split(line, separator)]
         code, plain = (next((at for at, name in enumerate(names) if name in known), None) for known in _HEADINGS)
+        if names[:1] == ["english"] and len(names) == 2 and top == min(lines):  # beside the name of any language
+            code = 1
         if code is not None and plain is not None:
             rows = {number: _split(row, separator) + [""] * len(names) for number, row in lines.items() if number > top}
             return [(number, row[code], row[plain]) for number, row in rows.items()] or [(top, "", "")]

@@ -33,8 +33,13 @@ def in_alphabet(lines: dict[str, list[str]], alphabet: Collection[str]) -> dict[
     }
     for place, symbols in lines.items():
         if strange := [symbol for symbol in symbols if symbol not in spelt]:
+            advice = "Check the cipher, and the channel's symbol tables."
+            if any(regex.fullmatch(r"<1\d\d>", symbol) for symbol in alphabet):
+                advice = "They look like bytes; in pynini, build the channel with the token type utf8."
+            elif len(strange[0]) > 1:
+                advice = "They are long, so the cipher is cut at blanks. If it has none, give each character an arc."
             raise DecipherError(
                 f"{place} has the symbol {strange[0][:20]!r}, which the channel never writes. Its output symbols begin "
-                f"{' '.join(list(alphabet)[:10])}. Check the cipher, and the channel's symbol tables."
+                f"{' '.join(list(alphabet)[:10])}. {advice}"
             )
     return {place: [spelt[symbol] for symbol in symbols] for place, symbols in lines.items()}

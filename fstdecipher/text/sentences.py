@@ -16,13 +16,16 @@ from fstdecipher.text.files import TextFile
 MAX_SENTENCE = 150
 """Words and marks. The cost of aligning a pair grows with the cube of its length."""
 
-_LETTERS = r"[[\p{L}\p{M}\p{N}]--[\p{Han}\p{Hiragana}\p{Thai}]]+"  # those scripts have no blanks between words
-_NUMBER = r"\d+(?:[.,:]\d+)+"
+_LETTERS = (
+    r"[[\p{L}\p{M}\p{N}\u200c\u200d]--[\p{Han}\p{Hiragana}\p{Thai}]]+"  # those scripts have no blanks between words
+)
+_ADDRESS = r"(?:https?://|www\.)\S*[\w/]|\w[\w.+-]{0,63}@[\w-]+(?:\.[\w-]+)+"
+_WHOLE = rf"{_ADDRESS}|(?:(?<!\S)-)?\d+(?:[.,:]\d+)+|(?<!\S)-\d+"
 _TOKEN = {
-    "english": regex.compile(rf"(?V1){_NUMBER}|{_LETTERS}(?:'{_LETTERS})*|\X(?<!\s)"),
-    "foreign": regex.compile(rf"(?V1){_NUMBER}|{_LETTERS}(?:'(?=\p{{L}}))?|\X(?<!\s)"),  # l' homme
+    "english": regex.compile(rf"(?V1){_WHOLE}|{_LETTERS}(?:'{_LETTERS})*|\X(?<!\s)"),
+    "foreign": regex.compile(rf"(?V1){_WHOLE}|{_LETTERS}(?:'(?=\p{{L}}))?|\X(?<!\s)"),  # l' homme
 }
-_STOPS, _CLOSERS, _OPENERS = set(".!?…。？！"), set("”»)]}"), set("“«([{¿¡$£#")
+_STOPS, _CLOSERS, _OPENERS = set(".!?…。？！।؟۔።"), set("”»)]}"), set("“«([{¿¡$£#")
 
 
 @dataclass

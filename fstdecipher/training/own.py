@@ -85,5 +85,6 @@ def _counter(problem: Problem, cascade: OwnCascade, order: int, places: list[str
 def no_path(place: str) -> DecipherError:
     return DecipherError(
         f"{place} has no reading: no text that the language model accepts can become it through the channel, so their "
-        "composition is empty. Check the line, and the machines' final states."
+        "composition is empty. Check the line, and that the machines have symbol tables, final states "
+        "and a way to repeat, as closure() gives."
     )

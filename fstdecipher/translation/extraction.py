@@ -117,7 +117,9 @@ def _by_words(foreign: Ints, english: Ints, links: Links) -> Floats:
     if not len(words := english[rule, source]):
         return np.zeros(0)
     probs = np.zeros((len(foreign), LONGEST, LONGEST), np.float32)
-    probs[rule, place, source] = links.joint[foreign[rule, place], words] / (links.english_totals[words] + 0.5)
+    probs[rule, place, source] = links.joint.sorted_indices()[foreign[rule, place], words] / (
+        links.english_totals[words] + 0.5
+    )
     return np.asarray(np.log(np.maximum(best, probs.max(axis=2))).sum(axis=1, where=foreign > 0))
 
 

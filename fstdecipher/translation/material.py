@@ -10,6 +10,7 @@ from scipy import sparse
 
 from fstdecipher.channel.links import Links
 from fstdecipher.channel.look_alikes import look_alikes
+from fstdecipher.channel.phrases import LONGEST
 from fstdecipher.errors import DecipherError
 from fstdecipher.limits import CODES, check_limit
 from fstdecipher.progress import log
@@ -36,6 +37,8 @@ class Material:
     ) -> "Material":
         sides = [_sides(pair) for pair in pairs]
         known = [_sides(Pair(code, plain, f"The key's entry {code!r}")) for code, plain in entries]
+        sides += [entry for entry in known if max(map(len, entry)) > LONGEST]  # too long for a rule, but a good pair
+        known = [entry for entry in known if max(map(len, entry)) <= LONGEST]
         english = Sentences(english.tokens + [side for _, side in sides])
         theirs = Text.from_lines(chain(foreign, (folded(side) for side, _ in sides + known)))
         ours = Text.from_lines(chain(english, (folded(side) for _, side in known)))
@@ -72,17 +75,21 @@ class Material:
     def entries(self) -> Links:
         """The dictionary, and each number that both texts have, as links.
 
-        An entry accounts for much of its foreign word, but leaves it other meanings.
+        An entry accounts for much of its foreign word, but leaves it other meanings. A phrase is only a hint.
         """
         theirs, ours = (_words_of_lines(side) for side in (self.dictionary.foreign, self.dictionary.english))
-        shares = sparse.csr_array(theirs.T @ sparse.diags_array(1 / theirs.sum(axis=1) / ours.sum(axis=1)) @ ours)
+        lengths = self.dictionary.foreign.line_lengths
+        shares, in_phrases = (
+            sparse.csr_array(theirs.T @ sparse.diags_array(chosen / lengths / ours.sum(axis=1)) @ ours)
+            for chosen in (lengths == 1, lengths > 1)
+        )
         english = numbering(self.english.symbols)
         numbers = [
             (f, english[word]) for f, word in enumerate(self.foreign.symbols) if word.isdigit() and word in english
         ]
         shares += sparse.csr_array((np.ones(len(numbers)), np.array(numbers, int).reshape(-1, 2).T), self.shape)
         counts = (2 + self.all_foreign.counts) / np.maximum(shares.sum(axis=1), 1)
-        return Links.of(sparse.csr_array(shares * counts[:, None]))
+        return Links.of(sparse.csr_array(shares * counts[:, None] + in_phrases))
 
 
 def _sides(pair: Pair) -> tuple[list[str], list[str]]:

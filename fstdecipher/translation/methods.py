@@ -7,7 +7,7 @@ from scipy import sparse
 
 from fstdecipher.arrays import Floats
 from fstdecipher.channel.links import Links
-from fstdecipher.channel.phrases import LONGEST, Phrases, phrases_at
+from fstdecipher.channel.phrases import Phrases, phrases_at
 from fstdecipher.engines.alignment import Aligner, align, diagonal_jumps
 from fstdecipher.training.problem import Problem
 from fstdecipher.translation.cascade import train_cascade
@@ -35,11 +35,7 @@ def learn_rules(problem: Problem, material: Material) -> tuple[Links, Phrases]:
 
 
 def _entry_phrases(material: Material) -> PhraseCounts:
-    """The dictionary's entries that are short enough to be rules."""
     entries = material.dictionary
-    entries = entries.taking(
-        np.flatnonzero(np.maximum(*(s.line_lengths for s in (entries.foreign, entries.english))) <= LONGEST)
-    )
     foreign, english = (
         phrases_at(s.tokens, s.boundaries[:-1] + 1, s.line_lengths) for s in (entries.foreign, entries.english)
     )

@@ -32,9 +32,9 @@ def parse_att(text: str, *, acceptor: bool) -> Machine:
     lines = enumerate(text.split("\n"), 1)
     rows = {number: fields for number, line in lines if not line.startswith("#") and (fields := _FIELD.findall(line))}
     lengths = {len(fields) for fields in rows.values()}
-    one_label = 3 in lengths or (
-        acceptor and 5 not in lengths and any(r[2] != r[3] for r in rows.values() if len(r) == 4)
-    )
+    fourths = [(fields[2], fields[3]) for fields in rows.values() if len(fields) == 4]
+    weighted = any(regex.fullmatch(r"-?\d+\.\d+(e-?\d+)?", last) and last != label for label, last in fourths)
+    one_label = 3 in lengths or (5 not in lengths and (weighted or (acceptor and any(a != b for a, b in fourths))))
     states = defaultdict[int, int](count().__next__)
     sides = [defaultdict(count(1).__next__, dict.fromkeys(_EPSILONS, 0)) for _ in range(2)]
     arcs, finals = [], {}

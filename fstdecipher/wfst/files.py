@@ -10,7 +10,7 @@ from fstdecipher.lm.storage import load_lm
 from fstdecipher.text.files import FilePath, name_of, read_bytes, read_head, read_text
 from fstdecipher.wfst import att, binary
 from fstdecipher.wfst.machine import Machine
-from fstdecipher.wfst.ngrams import as_ngram_model
+from fstdecipher.wfst.ngrams import as_ngram_model, holds_counts
 
 if TYPE_CHECKING:
     import pynini
@@ -51,4 +51,6 @@ def read_language(source: MachineSource) -> NgramModel | Machine:
     if not holds_machine(source):
         return load_lm(source)
     machine = read_machine(source, acceptor=True)
+    if holds_counts(machine):
+        raise DecipherError("The machine holds n-gram counts, and no probabilities. Run `ngrammake` on it.")
     return as_ngram_model(machine) or machine

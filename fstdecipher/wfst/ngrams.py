@@ -55,6 +55,11 @@ def as_ngram_model(machine: Machine) -> NgramModel | None:
     return from_listing(unit_of(listed), listed, tables)
 
 
+def holds_counts(machine: Machine) -> bool:
+    """Whether it has the shape of a model, but weights that stand for numbers over 1."""
+    return _depths(machine) is not None and bool((machine.arcs.weight[machine.arcs.input > 0] < -0.5).any())
+
+
 def _depths(machine: Machine) -> Ints | None:
     """How many epsilon arcs lead from each state down to the only one that has none."""
     backing, states = machine.arcs.taking(machine.arcs.input == 0), len(machine.finals)

@@ -84,7 +84,8 @@ def reordering_transducer(line: Ints, mark: int, phrases: Phrases) -> pynini.Fst
         arcs += [(2 * at, 0, 0, 0.0, 2 * at + 1), (2 * at, *phrase(at, 0)[0], 0.0, 2 * at + 1)]
         for near, far in product(range(1, LONGEST + 1), range(LONGEST + 1)):
             end = at + near + far
-            if end <= len(line) and {words[at : at + near], words[at + near : end]} <= known:
+            sides = {words[at : at + near], words[at + near : end]}
+            if end <= len(line) and sides <= known and not (far and sides & phrases.anchored_sides):
                 labels = (phrase(at + near, far) if far else []) + phrase(at, near)
                 chain = [2 * at + 1, *range(states, states + len(labels) - 1), 2 * end]
                 weights = [-phrases.log_swap * (far > 0), *[0.0] * (len(labels) - 1)]

@@ -63,6 +63,37 @@ def test_ordinary_text_comes_back_readable(phrasebook):
         assert fstdecipher.decode(phrasebook, stream(text), engine=engine).plaintext == expected
 
 
+@pytest.mark.parametrize("engine", ["fast", "wfst"])
+def test_marks_and_addresses_stay_where_they_are(phrasebook, engine):
+    text = '«Veo el gato», "el perro" (el libro) ana@example.com https://example.com/a?b=1 -5\n'
+    reading = fstdecipher.decode(phrasebook, stream(text), engine=engine).plaintext
+    assert reading == '«I see the cat», "the dog" (the book) ana@example.com https://example.com/a?b=1 -5\n'
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [
+        "vaca - cow\npato - duck",
+        "English,Spanish\ncow,vaca",
+        "vaca\tcow\nel gato de la vieja casa\tthe cat of the old house",
+    ],
+)
+def test_dictionaries_as_people_write_them(tmp_path, entries):
+    (tmp_path / "key").write_text(entries)
+    model = fstdecipher.train(stream(PAIRS), options=Options(kind="translation", parallel=True, key=tmp_path / "key"))
+    assert fstdecipher.decode(model, stream("veo el gato . vaca .")).plaintext == "i see the cat . cow .\n"
+
+
+@pytest.mark.parametrize("slips", [("mill", "milll"), ("mil", "milll")])
+def test_a_slip_in_known_plaintext_is_named(slips):
+    lines = [
+        f"{substitute(f'we wait at the {end}')}\twe wait at the {slip}\n"
+        for end, slip in zip(["mill"] * 2, slips, strict=True)
+    ]
+    with pytest.raises(DecipherError, match=r"line [12]: the cipher has 15 symbols and its plaintext 1[46] letters"):
+        fstdecipher.train(stream("".join(lines)), corpus=stream(FERRY), options=Options(parallel=True))
+
+
 def test_json_has_ranked_readings_with_alignments(run, phrasebook):
     found = json.loads(
         run(f"decode {phrasebook} - --best 3 --json --save-key key.csv", stdin="Veo el gato viejo.").stdout
@@ -93,6 +124,10 @@ def test_known_plaintext_gives_the_key_for_other_messages(toy):
         "sí, claro\tyes\nno\tno\n",
         'Spanish,English\r\n"sí, claro",yes\r\n,\r\nno,no\r\n',
         "My pairs\n\nsí, claro ||| yes\nno ||| no\n" + "no ||| no\n" * 5,
+        'English,Spanish,Notes\nyes,"sí,\nclaro",\nno,no,checked\n',
+        "sep=;\n;es;en\n0;sí, claro;yes\n1;no;no\n",
+        "#separator:tab\n#html:false\nsí, claro\t\tyes\nno\t\tno\n",
+        "17\tsí, claro\t4\tyes\n18\tno\t9\tno\n",
         "sí, claro\tyes\tCC-BY\nno\tno\tCC-BY",
     ],
 )

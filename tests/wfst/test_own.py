@@ -88,6 +88,21 @@ def test_a_channel_with_insertions_finds_the_nulls():
         stream("thxe rivzer hxas risen"), corpus=stream(FERRY), options=Options(channel=channel)
     )
     assert solution.plaintext == "the river has risen\n"
+    assert {entry.code: entry.plain for entry in solution.key}.items() >= {"x": "", "z": "", "h": "h"}.items()
+
+
+def test_an_optimized_channel_gets_a_warning(caplog):
+    channel = pynini.string_map((a, b + c) for a in "et" for b in "12" for c in "12").closure()
+    for machine, warned in [(channel, False), (channel.copy().optimize(), True)]:
+        fstdecipher.train(stream("1122"), corpus=stream(FERRY), options=Options(channel=machine, restarts=1))
+        assert ("do not optimize()" in caplog.text) == warned
+
+
+def test_text_acceptors_have_weights_and_counts_are_no_model(run, toy):
+    Path("grammar").write_text("0 1 the 0.5\n1 2 cat 0.25\n2\n")
+    assert "-0.750" in run("inspect grammar --score 'the cat'").stdout
+    Path("counts").write_text("0 0 the -3.5\n0 0 cat -2.0\n0 -1\n")
+    assert "ngrammake" in run(f"solve {toy.cipher} --lm counts", 1).stderr
 
 
 @needs("ngrammake")
