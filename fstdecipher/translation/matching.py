@@ -118,7 +118,7 @@ def _matches(
 ) -> tuple[Bitext, float]:
     """The likely matches, weighted by `share` times their posteriors, and the gain over no matches at all."""
     sentences, repeats = queried
-    rules = weigh(phrases, links, Weights.preset("unpaired")).covering(len(sentences.symbols))
+    rules = weigh(phrases, links, Weights.preset("draft")).covering(len(sentences.symbols))
     drafts = best_translations(other.lm, rules, sentences, beam=QUICK).english(rules, other.lm.words)
     queries, found = other.index.nearest(drafts, CANDIDATES)
     candidates = Bitext.of(sentences.taking(queries), other.sentences.text.taking(found))

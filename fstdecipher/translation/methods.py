@@ -30,7 +30,7 @@ def learn_rules(problem: Problem, material: Material) -> tuple[Links, Phrases]:
             found = Knowledge(links, PhraseCounts.of_words(links))
         else:
             found = match_sentences(problem, material, seed, found.links)
-    weights = Weights.preset("paired" if 10 * len(material.pairs) > material.foreign.line_count else "unpaired")
+    weights = Weights.preset("paired" if len(material.pairs) > material.foreign.line_count else "unpaired")
     return found.links, weigh(found.phrases.plus(_entry_phrases(material)), found.links, weights)
 
 
