@@ -52,7 +52,7 @@ demo: $(INSTALLED)
 	@$(BIN)/python -m benchmarks.demo
 
 test: $(INSTALLED)
-	PATH="$(abspath $(TOOLS))/bin:$$PATH" $(BIN)/python -m pytest
+	PATH="$(abspath $(TOOLS))/bin:$$PATH" $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -6,7 +6,7 @@ TEXT_BYTES = 250_000_000
 """Of a cipher, a key, or text for translation, once unpacked. A corpus is read piece by piece, and has no limit."""
 MODEL_BYTES = 2_000_000_000
 """Of an ARPA or OpenFst file."""
-UNPACKING = 500
+UNPACKING = 100
 """How many times its own size a packed file may give, once that is over 32 MB."""
 LINE_SYMBOLS = 10_000_000
 CORPUS_WORDS = 5_000_000

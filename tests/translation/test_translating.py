@@ -2,11 +2,12 @@
 
 import json
 import logging
+import runpy
 from pathlib import Path
 
 import pytest
 import sacrebleu
-from samples import FERRY, PAIRS, stream, substitute
+from samples import FERRY, PAIRS, ROOT, stream, substitute
 
 import fstdecipher
 from fstdecipher import DecipherError, Options
@@ -27,16 +28,19 @@ def test_time_expressions_are_learned_from_unrelated_texts(dates):
     assert bleu(dates / "model", dates) > 60
 
 
-def test_a_dictionary_and_pairs_each_help(dates, example, tmp_path):
+def test_a_dictionary_helps(dates, tmp_path):
     entries = "lunes,monday\nviernes,friday\nnoche,night\nmeses,months\nseis,six\npasado,last\nmañana,morning\n"
     (tmp_path / "dictionary.csv").write_text(f"Spanish words\n{entries}por la tarde,afternoon\n", "utf-8")
     model = unpaired(dates, key=tmp_path / "dictionary.csv")
     assert bleu(model, dates) > bleu(dates / "model", dates)
     assert {entry.plain for entry in model.key if entry.given} >= {"monday", "friday", "six"}
 
-    pairs = "el año pasado\tlast year\nhace seis meses\tsix months ago\nel lunes por la mañana\ton monday morning\n"
-    (tmp_path / "pairs.tsv").write_text(pairs * 5, "utf-8")
-    assert bleu(unpaired(dates, pairs=[tmp_path / "pairs.tsv"]), dates) > bleu(dates / "model", dates)
+
+def test_pairs_help_beside_unpaired_text(dates, tmp_path):
+    script = runpy.run_path(str(ROOT / "grammars/examples/time_expressions.py"))
+    pairs = script["sample"](script["grammar"]().rmepsilon(), 100, seed=4)
+    (tmp_path / "pairs.tsv").write_text("".join(f"{spanish}\t{english}\n" for english, spanish in pairs), "utf-8")
+    assert bleu(unpaired(dates, pairs=[tmp_path / "pairs.tsv"]), dates) > bleu(dates / "model", dates) + 5
 
 
 def test_em_raises_the_likelihood_alike_on_both_engines():
