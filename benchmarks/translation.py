@@ -1,6 +1,6 @@
 """Translation: the methods beside their baselines, the worth of pairs and of a dictionary, and other directions.
 
-With --dev the test sentences are the last thousand pairs, which are then left out of training. Tune on those.
+With --dev the test sentences are the last thousand pairs, which are then left out of all training. Tune on those.
 """
 
 import argparse
@@ -9,7 +9,7 @@ import logging
 import tempfile
 import time
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import fstdecipher
@@ -34,7 +34,13 @@ class Task:
         pairs = [tuple(line.split("\t")) for line in text("pairs.tsv.gz").splitlines()]
         test = list(zip(text("test.spanish.txt").splitlines(), text("test.english.txt").splitlines(), strict=True))
         task = cls(text("spanish.txt"), text("english.txt.gz"), pairs, test)
-        return replace(task, pairs=pairs[:-DEV_PAIRS], test=pairs[-DEV_PAIRS:]) if dev else task
+        return task.holding_out(pairs[-DEV_PAIRS:]) if dev else task
+
+    def holding_out(self, test: list[tuple[str, ...]]) -> "Task":
+        """The pairs' foreign sides are in the unpaired text too, and a model reads its own sentences differently."""
+        held = {foreign for foreign, _ in test}
+        foreign = "".join(f"{line}\n" for line in self.foreign.splitlines() if line not in held)
+        return Task(foreign, self.english, [pair for pair in self.pairs if pair[0] not in held], test)
 
     def reversed(self) -> "Task":
         return Task(self.english, self.foreign, [pair[::-1] for pair in self.pairs], [p[::-1] for p in self.test])
